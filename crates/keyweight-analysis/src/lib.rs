@@ -1,0 +1,4 @@
+//! Memory sizes, big keys and key families from Redis and Valkey snapshots.
+
+pub mod histogram;
+pub mod name;

@@ -1,0 +1,1 @@
+//! A parser for Redis and Valkey snapshots.

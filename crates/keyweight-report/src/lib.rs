@@ -1,0 +1,1 @@
+//! Writers for the results of an analysis.

@@ -1,0 +1,3 @@
+//! Makes fixtures and runs checks on real servers.
+
+fn main() {}

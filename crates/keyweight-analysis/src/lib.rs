@@ -2,3 +2,4 @@
 
 pub mod histogram;
 pub mod name;
+pub mod pattern;

@@ -1,51 +1,28 @@
-//! Matching without backtracking. A pattern is a row of steps, and one bit for each says whether the bytes read so far
-//! can lead to it, so all ways of matching advance together.
+//! Matching without backtracking, where a pattern can be read in several ways. Each position in it has a bit that says
+//! whether the bytes so far can lead there, so all readings advance together.
 
 use std::collections::HashSet;
 
-use super::{ByteSet, Piece};
+use super::{ByteSet, Step};
 
-/// One class of bytes, and how often it may occur.
+/// One class of bytes, which may be left out or repeated.
 #[derive(Clone, Copy)]
-pub(super) struct Step {
+struct Position {
     bytes: ByteSet,
     optional: bool,
     repeats: bool,
 }
 
-impl Step {
-    pub fn one(bytes: ByteSet) -> Self {
-        Self { bytes, optional: false, repeats: false }
-    }
-
-    pub fn byte(byte: u8) -> Self {
-        Self::one(ByteSet::of(&[byte]))
-    }
-
-    pub fn optional(bytes: ByteSet) -> Self {
-        Self { bytes, optional: true, repeats: false }
-    }
-
-    pub fn some(bytes: ByteSet) -> Self {
-        Self { bytes, optional: false, repeats: true }
-    }
-
-    pub fn any(bytes: ByteSet) -> Self {
-        Self { bytes, optional: true, repeats: true }
-    }
-}
-
-fn steps(pieces: &[Piece]) -> Vec<Step> {
-    let of_piece = |piece: &Piece| match piece {
-        Piece::Literal(text) => text.iter().copied().map(Step::byte).collect(),
-        Piece::Placeholder(placeholder) => placeholder.steps(),
-        Piece::OneOf(bytes) => vec![Step::one(**bytes)],
-        Piece::Anything => vec![Step::any(ByteSet::ALL)],
+fn positions(steps: &[Step]) -> Vec<Position> {
+    let of_step = |step: &Step| {
+        let (bytes, least, most) = (step.bytes(), step.least(), step.most());
+        let count = if most == Step::UNLIMITED { least.max(1) } else { most };
+        (0..count).map(move |index| Position { bytes, optional: index >= least, repeats: most == Step::UNLIMITED })
     };
-    pieces.iter().flat_map(of_piece).collect()
+    steps.iter().flat_map(of_step).collect()
 }
 
-/// The masks of 64 steps.
+/// The masks of 64 positions.
 #[derive(Clone)]
 struct Block {
     accepts: [u64; 256],
@@ -54,25 +31,26 @@ struct Block {
 }
 
 #[derive(Clone)]
-struct Automaton {
+pub(super) struct Automaton {
     blocks: Vec<Block>,
-    /// The bit after the last step.
+    /// The bit after the last position.
     end: usize,
 }
 
 impl Automaton {
-    fn new(steps: &[Step]) -> Self {
-        let mut blocks = vec![Block { accepts: [0; 256], optional: 0, repeats: 0 }; steps.len() / 64 + 1];
-        for (index, step) in steps.iter().enumerate() {
+    pub fn new(steps: &[Step]) -> Self {
+        let positions = positions(steps);
+        let mut blocks = vec![Block { accepts: [0; 256], optional: 0, repeats: 0 }; positions.len() / 64 + 1];
+        for (index, position) in positions.iter().enumerate() {
             let (block, bit) = (&mut blocks[index / 64], index % 64);
-            step.bytes.bytes().for_each(|byte| block.accepts[usize::from(byte)] |= 1 << bit);
-            block.optional |= u64::from(step.optional) << bit;
-            block.repeats |= u64::from(step.repeats) << bit;
+            position.bytes.bytes().for_each(|byte| block.accepts[usize::from(byte)] |= 1 << bit);
+            block.optional |= u64::from(position.optional) << bit;
+            block.repeats |= u64::from(position.repeats) << bit;
         }
-        Self { blocks, end: steps.len() }
+        Self { blocks, end: positions.len() }
     }
 
-    /// Adds the steps that are reached by skipping optional ones: a carry runs through each row of them.
+    /// Adds the positions that are reached by skipping optional ones: a carry runs through each row of them.
     #[inline(always)]
     fn skip(&self, state: &mut [u64]) {
         let mut carry = false;
@@ -117,7 +95,7 @@ impl Automaton {
         self.has_ended(state)
     }
 
-    fn matches(&self, text: &[u8]) -> bool {
+    pub fn matches(&self, text: &[u8]) -> bool {
         // A state of known size stays in registers.
         match self.blocks.len() {
             1 => self.run(&mut [0; 1], text),
@@ -128,57 +106,20 @@ impl Automaton {
     }
 }
 
-/// The literal text at the start, the pieces between, and the literal text at the end.
-fn split_ends(pieces: &[Piece]) -> (&[u8], &[Piece], &[u8]) {
-    let (prefix, pieces) = match pieces {
-        [Piece::Literal(text), rest @ ..] => (&text[..], rest),
-        _ => (&[][..], pieces),
-    };
-    match pieces {
-        [rest @ .., Piece::Literal(text)] => (prefix, rest, text),
-        _ => (prefix, pieces, &[]),
-    }
-}
-
-/// A compiled pattern. Most keys fail on its literal ends.
-#[derive(Clone)]
-pub(super) struct Matcher {
-    prefix: Box<[u8]>,
-    suffix: Box<[u8]>,
-    /// `None` if anything may lie between the ends.
-    middle: Option<Automaton>,
-}
-
-impl Matcher {
-    pub fn new(pieces: &[Piece]) -> Self {
-        let (prefix, middle, suffix) = split_ends(pieces);
-        let middle = (middle != [Piece::Anything]).then(|| Automaton::new(&steps(middle)));
-        Self { prefix: prefix.into(), suffix: suffix.into(), middle }
-    }
-
-    #[inline]
-    pub fn matches(&self, key: &[u8]) -> bool {
-        // Comparing one byte first spares most keys the call to memcmp.
-        if self.prefix.first().is_some_and(|first| key.first() != Some(first)) {
-            return false;
-        }
-        let between = key.strip_prefix(&*self.prefix).and_then(|rest| rest.strip_suffix(&*self.suffix));
-        between.is_some_and(|between| self.middle.as_ref().is_none_or(|middle| middle.matches(between)))
-    }
-}
-
 /// Searches for a key that `inner` matches and `outer` does not.
-pub(super) fn covers(outer: &[Piece], inner: &[Piece]) -> bool {
+pub(super) fn covers(outer: &[Step], inner: &[Step]) -> bool {
     const MOST_STATES: usize = 20_000;
 
-    let ((outer_prefix, _, outer_suffix), (prefix, middle, suffix)) = (split_ends(outer), split_ends(inner));
-    let suffix = if middle.is_empty() { prefix } else { suffix };
-    let clashes = |(left, right): (&u8, &u8)| left != right;
-    if outer_prefix.iter().zip(prefix).any(clashes) || outer_suffix.iter().rev().zip(suffix.iter().rev()).any(clashes) {
+    fn clash<'a>(pairs: impl Iterator<Item = (&'a Step, &'a Step)>) -> bool {
+        let mut literals = pairs.take_while(|pair| matches!(pair, (Step::Byte(_), Step::Byte(_))));
+        literals.any(|(left, right)| left != right)
+    }
+
+    if clash(outer.iter().zip(inner)) || clash(outer.iter().rev().zip(inner.iter().rev())) {
         return false;
     }
 
-    let (outer, inner) = (Automaton::new(&steps(outer)), steps(inner));
+    let (outer, inner) = (Automaton::new(outer), positions(inner));
     let mut start = vec![0; outer.blocks.len()];
     outer.start(&mut start);
     let mut seen = HashSet::new();
@@ -190,19 +131,19 @@ pub(super) fn covers(outer: &[Piece], inner: &[Piece]) -> bool {
         if seen.len() > MOST_STATES || index == inner.len() && !outer.has_ended(&state) {
             return false;
         }
-        let Some(step) = inner.get(index) else { continue };
+        let Some(position) = inner.get(index) else { continue };
         let mut previous = Vec::new();
         let mut next = state.clone();
-        for byte in step.bytes.bytes() {
+        for byte in position.bytes.bytes() {
             next.copy_from_slice(&state);
             outer.read(&mut next, byte);
             if next != previous {
                 previous.clone_from(&next);
-                pending.extend(step.repeats.then(|| (index, next.clone())));
+                pending.extend(position.repeats.then(|| (index, next.clone())));
                 pending.push((index + 1, next.clone()));
             }
         }
-        pending.extend(step.optional.then_some((index + 1, state)));
+        pending.extend(position.optional.then_some((index + 1, state)));
     }
     true
 }

@@ -36,6 +36,16 @@ impl ByteSet {
         Self([!self.0[0], !self.0[1], !self.0[2], !self.0[3]])
     }
 
+    pub fn overlaps(self, other: Self) -> bool {
+        self.0.iter().zip(other.0).any(|(left, right)| left & right != 0)
+    }
+
+    /// The first and last byte of each unbroken range.
+    pub fn ranges(self) -> Vec<(u8, u8)> {
+        let members: Vec<u8> = self.bytes().collect();
+        members.chunk_by(|left, right| right - left == 1).map(|run| (run[0], run[run.len() - 1])).collect()
+    }
+
     #[inline]
     pub const fn contains(&self, byte: u8) -> bool {
         self.0[byte as usize / 64] >> (byte % 64) & 1 == 1
@@ -43,5 +53,11 @@ impl ByteSet {
 
     pub fn bytes(self) -> impl Iterator<Item = u8> {
         (0..=u8::MAX).filter(move |&byte| self.contains(byte))
+    }
+}
+
+impl FromIterator<u8> for ByteSet {
+    fn from_iter<I: IntoIterator<Item = u8>>(bytes: I) -> Self {
+        bytes.into_iter().fold(Self::NONE, |set, byte| set.with_range(byte, byte))
     }
 }

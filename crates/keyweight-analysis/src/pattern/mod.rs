@@ -12,7 +12,9 @@
 
 mod automaton;
 mod byte_set;
+mod matcher;
 mod placeholder;
+mod step;
 mod syntax;
 
 use std::{
@@ -23,10 +25,11 @@ use std::{
     sync::OnceLock,
 };
 
-use automaton::Matcher;
 pub(crate) use byte_set::ByteSet;
+pub(crate) use matcher::{Matcher, Subject};
 pub use placeholder::Placeholder;
 use serde::{Deserialize, Serialize};
+pub(crate) use step::Step;
 pub use syntax::PatternError;
 
 /// A set of key names. Patterns compare, sort and hash by their printed text.
@@ -65,6 +68,20 @@ impl Pattern {
         Self { text: syntax::print(&pieces), pieces: pieces.into(), matcher: OnceLock::new() }
     }
 
+    pub(crate) fn pieces(&self) -> &[Piece] {
+        &self.pieces
+    }
+
+    pub(crate) fn steps(&self) -> Vec<Step> {
+        let of_piece = |piece: &Piece| match piece {
+            Piece::Literal(text) => text.iter().copied().map(Step::Byte).collect(),
+            Piece::Placeholder(placeholder) => placeholder.steps(),
+            Piece::OneOf(bytes) => vec![Step::exactly(1, **bytes)],
+            Piece::Anything => vec![Step::any(ByteSet::ALL)],
+        };
+        self.pieces.iter().flat_map(of_piece).collect()
+    }
+
     /// The pattern that matches this name and no other.
     pub fn literal(name: &[u8]) -> Self {
         Self::from_pieces([Piece::Literal(name.to_vec())])
@@ -83,14 +100,14 @@ impl Pattern {
     /// Whether the whole of `key` matches, in time linear in its length.
     #[inline]
     pub fn matches(&self, key: &[u8]) -> bool {
-        self.matcher.get_or_init(|| Box::new(Matcher::new(&self.pieces))).matches(key)
+        self.matcher.get_or_init(|| Box::new(Matcher::new(&self.steps()))).matches(&Subject::new(key, &mut [0; _]))
     }
 
     /// Whether every key that `other` matches is matched by this pattern too.
     ///
     /// `true` is always right. A pair too intricate to decide quickly gives `false`.
     pub fn covers(&self, other: &Self) -> bool {
-        self == other || automaton::covers(&self.pieces, &other.pieces)
+        self == other || automaton::covers(&self.steps(), &other.steps())
     }
 
     /// The printed form, cut after each run of literal `separators`. The levels join to [`as_str`](Self::as_str).

@@ -1,6 +1,6 @@
 //! What each `<name>` matches.
 
-use super::{ByteSet, automaton::Step};
+use super::{ByteSet, Step};
 
 /// A named kind of identifier.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -74,25 +74,24 @@ impl Placeholder {
         }
     }
 
-    pub(super) fn steps(self) -> Vec<Step> {
-        let exactly = |count, bytes| vec![Step::one(bytes); count];
-        let joined = |groups: &[Vec<Step>], joint| groups.join(&Step::byte(joint));
+    pub(crate) fn steps(self) -> Vec<Step> {
+        let joined = |groups: &[Step], joint| groups.chunks(1).collect::<Vec<_>>().join(&Step::Byte(joint));
         let (digit, hex) = (ByteSet::DIGITS, ByteSet::HEX);
         match self {
             Self::Int => vec![Step::some(digit)],
             Self::Hex => vec![Step::some(hex)],
-            Self::Uuid => joined(&[8, 4, 4, 4, 12].map(|count| exactly(count, hex)), b'-'),
-            Self::Ulid => [exactly(1, ByteSet::of(b"01234567")), exactly(25, ByteSet::ALPHANUMERIC)].concat(),
-            Self::Date => joined(&[4, 2, 2].map(|count| exactly(count, digit)), b'-'),
-            Self::Ipv4 => joined(&vec![vec![Step::one(digit), Step::optional(digit), Step::optional(digit)]; 4], b'.'),
+            Self::Uuid => joined(&[8, 4, 4, 4, 12].map(|count| Step::exactly(count, hex)), b'-'),
+            Self::Ulid => vec![Step::exactly(1, ByteSet::of(b"01234567")), Step::exactly(25, ByteSet::ALPHANUMERIC)],
+            Self::Date => joined(&[4, 2, 2].map(|count| Step::exactly(count, digit)), b'-'),
+            Self::Ipv4 => joined(&[Step::Run { bytes: digit, least: 1, most: 3 }; 4], b'.'),
             Self::Ipv6 => {
-                let group = vec![Step::optional(hex); 4];
-                joined(&[group.clone(), group, vec![Step::any(hex.with(b":."))]], b':')
+                let group = Step::Run { bytes: hex, least: 0, most: 4 };
+                joined(&[group, group, Step::any(hex.with(b":."))], b':')
             }
-            Self::Email => vec![Step::some(WORD.with(b"+%'")), Step::byte(b'@'), Step::some(WORD)],
+            Self::Email => joined(&[Step::some(WORD.with(b"+%'")), Step::some(WORD)], b'@'),
             Self::Jwt => {
-                let header = b"eyJ".map(Step::byte).into_iter().chain([Step::some(BASE64_URL)]).collect();
-                joined(&[header, vec![Step::any(BASE64_URL)], vec![Step::any(BASE64_URL.with(b"."))]], b'.')
+                let parts = [Step::some(BASE64_URL), Step::any(BASE64_URL), Step::any(BASE64_URL.with(b"."))];
+                b"eyJ".map(Step::Byte).into_iter().chain(joined(&parts, b'.')).collect()
             }
             Self::Token => vec![Step::some(BASE64_URL.with(b"+/="))],
             Self::Word => vec![Step::some(WORD)],

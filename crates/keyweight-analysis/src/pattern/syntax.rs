@@ -127,14 +127,13 @@ fn print_class(set: ByteSet, text: &mut String) {
     };
     let negated = set.bytes().count() > 128;
     text.push_str(if negated { "[^" } else { "[" });
-    let members: Vec<u8> = if negated { set.complement() } else { set }.bytes().collect();
-    for run in members.chunk_by(|left, right| right - left == 1) {
-        if let [first, _, _, .., last] = run {
-            print_member(*first, text);
+    for (first, last) in if negated { set.complement() } else { set }.ranges() {
+        print_member(first, text);
+        if last - first > 1 {
             text.push('-');
-            print_member(*last, text);
-        } else {
-            run.iter().for_each(|&byte| print_member(byte, text));
+        }
+        if last > first {
+            print_member(last, text);
         }
     }
     text.push(']');

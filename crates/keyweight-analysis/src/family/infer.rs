@@ -1,0 +1,124 @@
+//! The order of inference's steps, and what they share.
+
+use foldhash::{HashMap, HashMapExt};
+
+use super::{
+    Options, absorb,
+    alphabet::Alphabet,
+    coarsen,
+    conceal::{self, FirstWords},
+    outline::{Outline, Symbol},
+    refine,
+    source::{Reader, Source},
+    words::{self, Cut},
+};
+use crate::pattern::Pattern;
+
+/// More rows than this are not read by anyone, and cost memory.
+const MOST_ROWS: usize = 2000;
+
+pub(super) struct Settings<'a> {
+    pub alphabet: &'a Alphabet,
+    pub redact: bool,
+    /// More keys will follow, so a merge needs more evidence: it cannot be undone.
+    pub provisional: bool,
+}
+
+impl<'a> Settings<'a> {
+    pub fn conclusive(options: &Options, alphabet: &'a Alphabet) -> Self {
+        Self { alphabet, redact: options.redact, provisional: false }
+    }
+}
+
+/// Sources that belong together, under an outline that covers them all.
+#[derive(Default)]
+pub(super) struct Group {
+    pub outline: Outline,
+    pub keys: u64,
+    /// Indexes of sources.
+    pub members: Vec<u32>,
+}
+
+impl Group {
+    /// Takes in a group whose outline has the same symbols.
+    fn merge(&mut self, other: Self) {
+        self.outline.slots.iter_mut().zip(&other.outline.slots).for_each(|(slot, other)| slot.include(other));
+        self.adopt(other);
+    }
+
+    pub fn adopt(&mut self, other: Self) {
+        self.keys = self.keys.saturating_add(other.keys);
+        self.members.extend(other.members);
+    }
+}
+
+/// Merges the groups that have the same symbols. They end up sorted, so no later step depends on the order of keys.
+pub(super) fn regroup(groups: &mut Vec<Group>) {
+    groups.sort_by(|left, right| left.outline.symbols.cmp(&right.outline.symbols));
+    groups.dedup_by(|later, kept| {
+        let same = later.outline.symbols == kept.outline.symbols;
+        if same {
+            kept.merge(std::mem::take(later));
+        }
+        same
+    });
+}
+
+fn by_shape(sources: &[Source], alphabet: &Alphabet) -> Vec<Group> {
+    let mut reader = Reader::new(alphabet);
+    let mut groups: Vec<Group> = Vec::new();
+    let mut places: HashMap<Vec<Symbol>, usize> = HashMap::new();
+    for (index, &source) in (0..).zip(sources) {
+        let outline = reader.read(source);
+        if let Some(&place) = places.get(&outline.symbols) {
+            let group = &mut groups[place];
+            group.outline.slots.iter_mut().zip(&outline.slots).for_each(|(slot, other)| slot.include(other));
+            group.keys = group.keys.saturating_add(source.keys());
+            group.members.push(index);
+        } else {
+            places.insert(outline.symbols.clone(), groups.len());
+            let outline = Outline { symbols: Vec::new(), slots: outline.slots.clone() };
+            groups.push(Group { outline, keys: source.keys(), members: vec![index] });
+        }
+    }
+    places.into_iter().for_each(|(symbols, place)| groups[place].outline.symbols = symbols);
+    regroup(&mut groups);
+    groups
+}
+
+/// Puts each source in one group.
+pub(super) fn infer(sources: &[Source], settings: &Settings) -> Vec<Group> {
+    let mut groups = by_shape(sources, settings.alphabet);
+    absorb::strays(&mut groups, settings);
+    for cut in [Cut::Marks, Cut::Separators, Cut::Colons] {
+        if words::find(&mut groups, cut, settings) {
+            absorb::strays(&mut groups, settings);
+        }
+        if words::join(&mut groups, settings.alphabet) {
+            absorb::strays(&mut groups, settings);
+        }
+    }
+    if !settings.provisional {
+        conceal::token_edges(&mut groups, settings);
+    }
+    if settings.redact {
+        return groups;
+    }
+    groups.into_iter().flat_map(|group| refine::split(group, sources, settings)).collect()
+}
+
+/// The final rows, sorted by pattern, each with the indexes of its sources.
+pub(super) fn rows(sources: &[Source], mut first_words: FirstWords, settings: &Settings) -> Vec<(Pattern, Vec<u32>)> {
+    let mut groups = infer(sources, settings);
+    coarsen::to_at_most(MOST_ROWS, &mut groups);
+    if settings.redact {
+        first_words.note(&groups, sources, settings.alphabet);
+        conceal::private_text(&mut groups, &first_words, settings);
+    }
+    let mut rows = std::collections::BTreeMap::<String, (Pattern, Vec<u32>)>::new();
+    for group in groups {
+        let pattern = group.outline.to_pattern();
+        rows.entry(pattern.to_string()).or_insert((pattern, Vec::new())).1.extend(group.members);
+    }
+    rows.into_values().collect()
+}

@@ -1,0 +1,189 @@
+//! Giving back to literal text what only looked like an identifier: `v1` and `v2`, `sha256`, a random cache prefix, a
+//! word glued to a token.
+
+use std::{borrow::Cow, collections::BTreeMap, ops::Range};
+
+use super::{
+    infer::{Group, Settings},
+    outline::{Kind, Outline, Slot, Symbol, View},
+    source::{Reader, Source},
+};
+
+/// A slot with more values than this is an identifier.
+const FEW_VALUES: usize = 6;
+
+pub(super) fn split(group: Group, sources: &[Source], settings: &Settings) -> Vec<Group> {
+    if group.outline.slots.is_empty() {
+        return vec![group];
+    }
+    let mut refiner = Refiner { sources, settings, reader: Reader::new(settings.alphabet) };
+    let mut groups = vec![group];
+    for slot in (0..groups[0].outline.slots.len()).rev() {
+        for end in [End::Back, End::Front] {
+            groups = groups.into_iter().flat_map(|group| refiner.by_affix(group, slot, end)).collect();
+        }
+    }
+    groups.into_iter().flat_map(|group| refiner.by_value(group)).collect()
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum End {
+    Front,
+    Back,
+}
+
+/// Where the slot with this index stands among the symbols.
+fn place(outline: &Outline, slot: usize) -> usize {
+    let mut places = (0..outline.symbols.len()).filter(|&index| outline.symbols[index].is_slot());
+    places.nth(slot).expect("each slot has a symbol")
+}
+
+fn with_literal(outline: &mut Outline, range: Range<usize>, text: &[Symbol]) {
+    outline.splice(range, View { symbols: text, slots: &[] });
+}
+
+struct Refiner<'a> {
+    sources: &'a [Source<'a>],
+    settings: &'a Settings<'a>,
+    reader: Reader<'a>,
+}
+
+impl<'a> Refiner<'a> {
+    fn group(&self, outline: Outline, members: Vec<u32>) -> Group {
+        let keys = members.iter().map(|&member| self.sources[member as usize].keys()).fold(0, u64::saturating_add);
+        Group { outline, keys, members }
+    }
+
+    fn values(&mut self, member: u32, outline: &Outline, slots: &[usize]) -> Option<Vec<Cow<'a, [Symbol]>>> {
+        self.reader.values(self.sources[member as usize], outline, slots)
+    }
+
+    /// Whether a slot's values are structure, if there are `count` of them.
+    fn is_structure(&self, group: &Group, slot: usize, count: usize) -> bool {
+        let Slot { kind, longest, .. } = group.outline.slots[slot];
+        // Long numbers are times and ids, and long tokens may be secrets.
+        let is_short = kind == Kind::Int && longest <= 4 || matches!(kind, Kind::Hex | Kind::Token) && longest <= 20;
+        let is_part_of_name = || {
+            let at = place(&group.outline, slot);
+            kind == Kind::Hex && longest <= 3
+                || kind == Kind::Int && longest <= 3 && at > 0 && group.outline.symbols[at - 1].is_letter()
+        };
+        let keys_each = if count == 1 || self.settings.provisional { 8 } else { 24 };
+        is_short && count <= FEW_VALUES && (group.keys >= keys_each * count as u64 || count == 1 && is_part_of_name())
+    }
+
+    /// One group for each value of the slots that have few.
+    fn by_value(&mut self, group: Group) -> Vec<Group> {
+        let mut slots: Vec<_> =
+            (0..group.outline.slots.len()).filter(|&slot| self.is_structure(&group, slot, 1)).collect();
+        let mut seen = vec![Vec::new(); group.outline.slots.len()];
+        for &member in &group.members {
+            if slots.is_empty() {
+                break;
+            }
+            let Some(values) = self.values(member, &group.outline, &slots) else { return vec![group] };
+            let mut values = values.into_iter();
+            slots.retain(|&slot| {
+                let value = values.next().expect("each slot has a value");
+                seen[slot].contains(&value) || {
+                    let is_literal = value.iter().all(|symbol| !symbol.is_slot());
+                    seen[slot].push(value);
+                    is_literal && self.is_structure(&group, slot, seen[slot].len())
+                }
+            });
+        }
+        if slots.iter().map(|&slot| seen[slot].len()).fold(1, usize::saturating_mul) > 3 * FEW_VALUES {
+            slots.retain(|&slot| seen[slot].len() == 1);
+        }
+        if slots.is_empty() {
+            return vec![group];
+        }
+        let mut parts = BTreeMap::<_, Vec<u32>>::new();
+        if slots.iter().all(|&slot| seen[slot].len() == 1) {
+            parts.insert(slots.iter().map(|&slot| seen[slot][0].clone()).collect(), group.members);
+        } else {
+            for member in group.members {
+                let values = self.values(member, &group.outline, &slots).expect("it was aligned above");
+                parts.entry(values).or_default().push(member);
+            }
+        }
+        let spell_out = |(values, members): (Vec<Cow<[Symbol]>>, _)| {
+            let mut outline = group.outline.clone();
+            for (&slot, value) in slots.iter().zip(values).rev() {
+                let at = place(&outline, slot);
+                with_literal(&mut outline, at..at + 1, &value);
+            }
+            self.group(outline, members)
+        };
+        parts.into_iter().map(spell_out).collect()
+    }
+
+    /// One group for each word that is glued to one end of a slot, if nearly all its values have one of a few.
+    fn by_affix(&mut self, group: Group, slot: usize, end: End) -> Vec<Group> {
+        const SHORTEST_AFFIX: usize = 4;
+        const MOST_AFFIXES: usize = 24;
+        const FEWEST_VALUES: usize = 24;
+
+        let kind = group.outline.slots[slot].kind;
+        let may_have_affix = kind == Kind::Word || end == End::Front && matches!(kind, Kind::Token | Kind::Email);
+        if !may_have_affix || group.members.len() < FEWEST_VALUES {
+            return vec![group];
+        }
+        let mut clusters = BTreeMap::<Vec<Symbol>, Vec<(Vec<Symbol>, u32)>>::new();
+        for &member in &group.members {
+            let value = self.values(member, &group.outline, &[slot]).and_then(|mut values| values.pop());
+            let Some(mut value) = value.filter(|_| clusters.len() <= MOST_AFFIXES).map(Cow::into_owned) else {
+                return vec![group];
+            };
+            if end == End::Back {
+                value.reverse();
+            }
+            clusters.entry(value.iter().copied().take(SHORTEST_AFFIX).collect()).or_default().push((value, member));
+        }
+
+        let (mut parts, mut others) = (Vec::new(), Vec::new());
+        for mut cluster in clusters.into_values() {
+            cluster.sort_unstable();
+            let members = cluster.iter().map(|(_, member)| *member);
+            let is_varied = cluster.chunk_by(|left, right| left.0 == right.0).count() >= FEWEST_VALUES;
+            let affix = affix(&cluster[0].0, &cluster[cluster.len() - 1].0, kind, end);
+            if !is_varied || affix.len() < SHORTEST_AFFIX {
+                others.extend(members);
+                continue;
+            }
+            let mut outline = group.outline.clone();
+            let lengths = cluster.iter().map(|(value, _)| u16::try_from(value.len() - affix.len()).unwrap_or(u16::MAX));
+            outline.slots[slot].shortest = lengths.clone().min().unwrap_or(1);
+            outline.slots[slot].longest = lengths.max().unwrap_or(u16::MAX);
+            let at = place(&outline, slot) + usize::from(end == End::Back);
+            with_literal(&mut outline, at..at, &affix);
+            parts.push(self.group(outline, members.collect()));
+        }
+        let others = self.group(group.outline.clone(), others);
+        if others.keys > group.keys / 4 {
+            return vec![group];
+        }
+        parts.extend((!others.members.is_empty()).then_some(others));
+        parts
+    }
+}
+
+/// The word that the first and last of some sorted values start with, leaving something of each. Values for
+/// [`End::Back`] come reversed, and the word is turned round again.
+fn affix(first: &[Symbol], last: &[Symbol], kind: Kind, end: End) -> Vec<Symbol> {
+    let shared = first.iter().zip(last).take_while(|(left, right)| left == right).count().min(first.len() - 1);
+    let in_word = |byte: &u8| !byte.is_ascii_digit() && *byte != b'@';
+    let mut text: Vec<u8> = first[..shared].iter().map_while(|symbol| symbol.byte().filter(in_word)).collect();
+    match text.iter().rposition(u8::is_ascii_punctuation) {
+        Some(mark) => text.truncate(mark + 1),
+        None if kind == Kind::Email => text.clear(),
+        None => {}
+    }
+    if end == End::Back {
+        text.reverse();
+    }
+    let whole_characters = text.utf8_chunks().map(|chunk| chunk.valid());
+    let word = if end == End::Back { whole_characters.last() } else { whole_characters.into_iter().next() };
+    let word = word.filter(|word| if end == End::Back { text.ends_with(word.as_bytes()) } else { true });
+    word.unwrap_or_default().bytes().map(Symbol::Byte).collect()
+}

@@ -1,0 +1,114 @@
+//! Rules: the compiled patterns that keys are counted under while a dump is read.
+//!
+//! Rules are only ever appended and the oldest match wins, so a worker that knows only some of them never disagrees
+//! with one that knows them all.
+
+use std::sync::Arc;
+
+use super::{
+    alphabet::{Alphabet, Classes},
+    index::{Index, Landmarks},
+    outline::{Kind, Outline, Slot},
+};
+use crate::pattern::{ByteSet, Matcher, Pattern, Step, Subject};
+
+pub(super) struct Rule {
+    matcher: Matcher,
+    landmarks: Landmarks,
+    /// Keeps a bare `<bytes>` from taking the text keys of families that are still to come.
+    binary_only: bool,
+}
+
+/// How closely a rule follows the keys that it was made from.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Fit {
+    Tight,
+    Loose,
+}
+
+impl Rule {
+    fn new(steps: &[Step], binary_only: bool) -> Self {
+        Self { matcher: Matcher::new(steps), landmarks: Landmarks::new(steps), binary_only }
+    }
+
+    pub fn of_pattern(pattern: &Pattern) -> Self {
+        Self::new(&pattern.steps(), false)
+    }
+
+    /// Also widens the outline's slots to all that the rule will accept.
+    pub fn of_outline(outline: &mut Outline, fit: Fit, alphabet: &Alphabet) -> Self {
+        outline.slots.iter_mut().for_each(|slot| widen(slot, alphabet));
+        let mut steps = Vec::new();
+        for part in outline.view().parts() {
+            match part.slots {
+                [slot] => steps.extend(slot_steps(slot, fit, alphabet)),
+                _ => steps.extend(part.literal().map(Step::Byte)),
+            }
+        }
+        let is_bare = outline.view().letters() == 0 && outline.view().has(Kind::Bytes);
+        Self::new(&steps, is_bare && fit == Fit::Tight)
+    }
+}
+
+fn widen(slot: &mut Slot, alphabet: &Alphabet) {
+    slot.only_value = None;
+    slot.classes = match slot.kind {
+        kind if let Some(placeholder) = kind.structured() => Slot::of(placeholder, alphabet).classes,
+        Kind::Token => slot.classes | Classes::ALPHANUMERIC,
+        Kind::Hex => Classes::HEX,
+        Kind::Bytes => Classes::ALL,
+        _ => slot.classes,
+    };
+}
+
+fn slot_steps(slot: &Slot, fit: Fit, alphabet: &Alphabet) -> Vec<Step> {
+    /// A fixed length costs the automaton a bit for each byte.
+    const LONGEST_FIXED: u16 = 256;
+
+    let bytes = alphabet.bytes_within(slot.classes);
+    let length = slot.fixed_length().filter(|&length| fit == Fit::Tight && length <= LONGEST_FIXED);
+    match (slot.kind, length) {
+        (kind, _) if let Some(placeholder) = kind.structured() => placeholder.steps(),
+        (Kind::Anything, _) => vec![Step::any(ByteSet::ALL)],
+        (Kind::Hex | Kind::Token, None) if fit == Fit::Tight => {
+            vec![Step::Run { bytes, least: slot.shortest.clamp(1, 16).into(), most: Step::UNLIMITED }]
+        }
+        (Kind::Int, _) | (_, None) => vec![Step::some(bytes)],
+        (_, Some(length)) => vec![Step::exactly(length.into(), bytes)],
+    }
+}
+
+/// Rules in order of age.
+pub(super) struct RuleSet {
+    rules: Vec<Arc<Rule>>,
+    index: Index,
+}
+
+impl RuleSet {
+    pub fn new(rules: Vec<Arc<Rule>>) -> Self {
+        let index = Index::new(&rules.iter().map(|rule| &rule.landmarks).collect::<Vec<_>>());
+        Self { rules, index }
+    }
+
+    pub fn rules(&self) -> &[Arc<Rule>] {
+        &self.rules
+    }
+
+    /// The index of the oldest rule that matches.
+    #[inline]
+    pub fn find(&self, key: &[u8]) -> Option<usize> {
+        let mut spare = [0; _];
+        let subject = Subject::new(key, &mut spare);
+        for &candidate in self.index.candidates(key) {
+            let rule = &*self.rules[candidate as usize];
+            if rule.matcher.matches(&subject) && (!rule.binary_only || is_binary(key)) {
+                return Some(candidate as usize);
+            }
+        }
+        None
+    }
+}
+
+fn is_binary(key: &[u8]) -> bool {
+    str::from_utf8(key).is_err() || key.iter().any(u8::is_ascii_control)
+}

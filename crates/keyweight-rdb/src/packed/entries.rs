@@ -1,0 +1,257 @@
+//! The four containers, each as a series of strings.
+
+use super::UNEVEN;
+use crate::parser::{Parsed, byte, bytes, failure, fixed};
+use crate::{Fault, Str, decimal_len};
+
+/// Ends a listpack, ziplist or zipmap, where an entry would start.
+const END: u8 = 0xff;
+
+pub(super) trait Entries<'b> {
+    /// The next entry. Reaching the end checks that the blob was as long as it said.
+    fn next(&mut self) -> Result<Option<Str<'b>>, Fault>;
+
+    #[inline(always)]
+    fn required(&mut self) -> Result<Str<'b>, Fault> {
+        self.next()?.ok_or(UNEVEN)
+    }
+
+    #[inline(always)]
+    fn integer(&mut self) -> Result<i64, Fault> {
+        self.required()?.as_int().ok_or(Fault::Invalid("packed integer"))
+    }
+
+    #[inline(always)]
+    fn unsigned(&mut self) -> Result<u64, Fault> {
+        self.integer()?.try_into().map_err(|_| Fault::Invalid("packed count"))
+    }
+}
+
+/// The entries of a listpack or ziplist. Both start with their size and end their header with a 16-bit count.
+#[derive(Clone, Copy)]
+pub(super) struct List<'b, const HEADER: usize> {
+    rest: &'b [u8],
+    seen: u64,
+    stated: Option<u64>,
+}
+
+pub(super) type Listpack<'b> = List<'b, 6>;
+pub(super) type Ziplist<'b> = List<'b, 10>;
+
+impl<'b, const HEADER: usize> List<'b, HEADER> {
+    pub const HEADER: usize = HEADER;
+    const INVALID: Fault = Fault::Invalid(if HEADER == Listpack::HEADER { "listpack" } else { "ziplist" });
+
+    /// The count in the header of a blob of `len` bytes, unless there are too many entries for it to tell.
+    #[inline(always)]
+    pub fn stated_count(start: &[u8], len: u64) -> Result<Option<u64>, Fault> {
+        match start.get(..HEADER) {
+            Some(&[a, b, c, d, .., low, high]) if u64::from(u32::from_le_bytes([a, b, c, d])) == len => {
+                Ok(Some(u16::from_le_bytes([low, high])).filter(|&count| count != u16::MAX).map(u64::from))
+            }
+            _ => Err(Self::INVALID),
+        }
+    }
+
+    #[inline(always)]
+    pub fn open(blob: &'b [u8]) -> Result<Self, Fault> {
+        Ok(Self { stated: Self::stated_count(blob, blob.len() as u64)?, ..Self::peek(blob) })
+    }
+
+    /// The first entries, from the start of a blob.
+    #[inline(always)]
+    pub fn peek(start: &'b [u8]) -> Self {
+        Self { rest: start.get(HEADER..).unwrap_or_default(), seen: 0, stated: None }
+    }
+
+    #[inline(always)]
+    fn advance(&mut self, entry: Parsed<'b, Option<Str<'b>>>) -> Result<Option<Str<'b>>, Fault> {
+        match entry {
+            Ok((rest, Some(entry))) => {
+                (self.rest, self.seen) = (rest, self.seen + 1);
+                Ok(Some(entry))
+            }
+            Ok(([], None)) if self.stated.is_none_or(|stated| stated == self.seen) => Ok(None),
+            _ => Err(Self::INVALID),
+        }
+    }
+}
+
+impl<'b> Entries<'b> for Listpack<'b> {
+    #[inline(always)]
+    fn next(&mut self) -> Result<Option<Str<'b>>, Fault> {
+        self.advance(listpack_entry(self.rest))
+    }
+}
+
+impl<'b> Entries<'b> for Ziplist<'b> {
+    #[inline(always)]
+    fn next(&mut self) -> Result<Option<Str<'b>>, Fault> {
+        self.advance(ziplist_entry(self.rest))
+    }
+}
+
+#[inline(always)]
+fn text(input: &[u8], len: u64) -> Parsed<'_, Str<'_>> {
+    bytes(input, len).map(|(rest, text)| (rest, Str::Plain(text)))
+}
+
+/// A signed little-endian integer of `N` bytes.
+#[inline(always)]
+fn signed<const N: usize>(input: &[u8]) -> Parsed<'_, Str<'static>> {
+    fixed(input, |bytes: [u8; N]| {
+        let mut wide = [0; 8];
+        wide[8 - N..].copy_from_slice(&bytes);
+        Str::Int(i64::from_le_bytes(wide) >> (64 - 8 * N))
+    })
+}
+
+#[inline(always)]
+fn listpack_entry(input: &[u8]) -> Parsed<'_, Option<Str<'_>>> {
+    let (body, tag) = byte(input)?;
+    let with_next_byte = |high: u8| byte(body).map(|(rest, low)| (rest, u16::from_be_bytes([high, low])));
+    let (rest, entry) = if tag & 0xc0 == 0x80 {
+        text(body, (tag & 0x3f).into())?
+    } else if tag < 0x80 {
+        (body, Str::Int(tag.into()))
+    } else if tag < 0xe0 {
+        with_next_byte(tag).map(|(rest, bits)| (rest, Str::Int(((bits << 3).cast_signed() >> 3).into())))?
+    } else {
+        match tag {
+            0xf1 => signed::<2>(body)?,
+            0xf2 => signed::<3>(body)?,
+            0xf3 => signed::<4>(body)?,
+            0xf4 => signed::<8>(body)?,
+            END => return Ok((body, None)),
+            0xf5.. => return Err(failure(Listpack::INVALID)),
+            _ => {
+                let (body, len) = match tag {
+                    0xf0 => fixed(body, u32::from_le_bytes)?,
+                    _ => with_next_byte(tag & 0x0f).map(|(rest, len)| (rest, len.into()))?,
+                };
+                let (rest, entry) = text(body, len.into())?;
+                return Ok((back_length(rest, input.len() - rest.len())?.0, Some(entry)));
+            }
+        }
+    };
+    // An entry of under 128 bytes repeats its size in one byte.
+    Ok((byte(rest)?.0, Some(entry)))
+}
+
+/// The copy of an entry's size that follows it, in groups of 7 bits.
+#[inline(always)]
+fn back_length(input: &[u8], size: usize) -> Parsed<'_, &[u8]> {
+    // At 2^14 - 1, 2^21 - 1 and 2^28 - 1, Redis before 8.8 and Valkey before 9.1 write a needless leading zero.
+    let padding = u32::from(input.first() == Some(&0));
+    bytes(input, (size.ilog2() / 7 + 1 + padding).into())
+}
+
+#[inline(always)]
+fn ziplist_entry(input: &[u8]) -> Parsed<'_, Option<Str<'_>>> {
+    let input = match byte(input)? {
+        (rest, END) => return Ok((rest, None)),
+        (rest, 0xfe) => fixed(rest, u32::from_le_bytes)?.0,
+        (rest, _previous_size) => rest,
+    };
+    let (body, tag) = byte(input)?;
+    let (rest, entry) = match tag {
+        0..0x40 => text(body, tag.into())?,
+        0x40..0x80 => byte(body).and_then(|(rest, low)| text(rest, u16::from_be_bytes([tag & 0x3f, low]).into()))?,
+        0x80 => fixed(body, u32::from_be_bytes).and_then(|(rest, len)| text(rest, len.into()))?,
+        0xfe => signed::<1>(body)?,
+        0xc0 => signed::<2>(body)?,
+        0xf0 => signed::<3>(body)?,
+        0xd0 => signed::<4>(body)?,
+        0xe0 => signed::<8>(body)?,
+        0xf1..0xfe => (body, Str::Int(i64::from(tag & 0x0f) - 1)),
+        _ => return Err(failure(Ziplist::INVALID)),
+    };
+    Ok((rest, Some(entry)))
+}
+
+/// Ascending integers of one width.
+#[derive(Clone, Copy)]
+pub(super) struct Intset<'b> {
+    rest: &'b [u8],
+    width: usize,
+}
+
+impl<'b> Intset<'b> {
+    pub const HEADER: usize = 8;
+
+    #[inline(always)]
+    pub fn stated_count(start: &[u8], len: u64) -> Result<Option<u64>, Fault> {
+        if let Some(&[width @ (2 | 4 | 8), 0, 0, 0, a, b, c, d]) = start.first_chunk()
+            && let count = u64::from(u32::from_le_bytes([a, b, c, d]))
+            && len == Self::HEADER as u64 + count * u64::from(width)
+        {
+            Ok(Some(count))
+        } else {
+            Err(Fault::Invalid("intset"))
+        }
+    }
+
+    #[inline(always)]
+    pub fn open(blob: &'b [u8]) -> Result<Self, Fault> {
+        Self::stated_count(blob, blob.len() as u64)?;
+        Ok(Self { rest: &blob[Self::HEADER..], width: blob[0].into() })
+    }
+
+    /// The length of the longest member as text. They are sorted, so it is at one end.
+    pub fn longest(self) -> u64 {
+        let last = Self { rest: &self.rest[self.rest.len().saturating_sub(self.width)..], ..self };
+        [self, last].iter_mut().filter_map(|end| end.integer().ok()).map(decimal_len).max().unwrap_or(0)
+    }
+}
+
+impl<'b> Entries<'b> for Intset<'b> {
+    #[inline(always)]
+    fn next(&mut self) -> Result<Option<Str<'b>>, Fault> {
+        let member = match self.width {
+            2 => signed::<2>(self.rest),
+            4 => signed::<4>(self.rest),
+            _ => signed::<8>(self.rest),
+        };
+        Ok(member.ok().map(|(rest, member)| {
+            self.rest = rest;
+            member
+        }))
+    }
+}
+
+/// Fields and values in turn.
+pub(super) struct Zipmap<'b> {
+    rest: &'b [u8],
+    at_value: bool,
+}
+
+impl<'b> Zipmap<'b> {
+    const INVALID: Fault = Fault::Invalid("zipmap");
+
+    pub fn open(blob: &'b [u8]) -> Result<Self, Fault> {
+        let (_count, rest) = blob.split_first().ok_or(Self::INVALID)?;
+        Ok(Self { rest, at_value: false })
+    }
+
+    fn entry(&self) -> Parsed<'b, Str<'b>> {
+        let (input, len) = match byte(self.rest)? {
+            (_, END) => return Err(failure(Self::INVALID)),
+            (rest, 0xfe) => fixed(rest, u32::from_le_bytes)?,
+            (rest, len) => (rest, len.into()),
+        };
+        let (input, padding) = if self.at_value { byte(input)? } else { (input, 0) };
+        let (input, entry) = text(input, len.into())?;
+        Ok((bytes(input, padding.into())?.0, entry))
+    }
+}
+
+impl<'b> Entries<'b> for Zipmap<'b> {
+    fn next(&mut self) -> Result<Option<Str<'b>>, Fault> {
+        if self.rest == [END] {
+            return Ok(None);
+        }
+        let (rest, entry) = self.entry().map_err(|_| Self::INVALID)?;
+        (self.rest, self.at_value) = (rest, !self.at_value);
+        Ok(Some(entry))
+    }
+}

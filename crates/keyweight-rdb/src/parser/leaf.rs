@@ -1,0 +1,143 @@
+//! Lengths, numbers and strings: the leaves of the grammar. All are inlined, since they run several times a key.
+
+use nom::bytes::streaming::take;
+use nom::error::{ErrorKind, ParseError};
+use nom::number::streaming::u8 as any_byte;
+use nom::{IResult, Needed};
+
+use crate::{Fault, Str, limits, lzf};
+
+/// Keeps nom's traits off the public [`Fault`].
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Breach(pub Fault);
+
+impl ParseError<&[u8]> for Breach {
+    fn from_error_kind(_: &[u8], _: ErrorKind) -> Self {
+        Self(Fault::Invalid("record"))
+    }
+
+    fn append(_: &[u8], _: ErrorKind, other: Self) -> Self {
+        other
+    }
+}
+
+pub(crate) type Parsed<'a, T> = IResult<&'a [u8], T, Breach>;
+
+#[inline(always)]
+pub(crate) fn failure(fault: Fault) -> nom::Err<Breach> {
+    nom::Err::Failure(Breach(fault))
+}
+
+#[inline(always)]
+pub(crate) fn byte(input: &[u8]) -> Parsed<'_, u8> {
+    any_byte(input)
+}
+
+#[inline(always)]
+pub(crate) fn bytes(input: &[u8], len: u64) -> Parsed<'_, &[u8]> {
+    take(usize::try_from(len).unwrap_or(usize::MAX))(input)
+}
+
+/// A fixed-width number, read by a function such as `u32::from_le_bytes`. nom's own read byte by byte.
+#[inline(always)]
+pub(crate) fn fixed<const N: usize, T>(input: &[u8], convert: fn([u8; N]) -> T) -> Parsed<'_, T> {
+    let (bytes, rest) = input.split_first_chunk().ok_or(nom::Err::Incomplete(Needed::Unknown))?;
+    Ok((rest, convert(*bytes)))
+}
+
+/// Unix milliseconds.
+#[inline(always)]
+pub(crate) fn millis(input: &[u8]) -> Parsed<'_, i64> {
+    fixed(input, i64::from_le_bytes)
+}
+
+/// The format's variable-width unsigned integer.
+#[inline(always)]
+pub(crate) fn length(input: &[u8]) -> Parsed<'_, u64> {
+    let (input, first) = byte(input)?;
+    length_after(first, input)
+}
+
+#[inline(always)]
+fn length_after(first: u8, input: &[u8]) -> Parsed<'_, u64> {
+    if first < 0x40 {
+        Ok((input, first.into()))
+    } else if first < 0x80 {
+        byte(input).map(|(input, low)| (input, u64::from(first & 0x3f) << 8 | u64::from(low)))
+    } else if first == 0x80 {
+        fixed(input, |bytes| u32::from_be_bytes(bytes).into())
+    } else if first == 0x81 {
+        fixed(input, u64::from_be_bytes)
+    } else {
+        Err(failure(Fault::Invalid("length")))
+    }
+}
+
+/// A length that says how many things follow.
+#[inline(always)]
+pub(crate) fn count(input: &[u8]) -> Parsed<'_, u64> {
+    match length(input)? {
+        (_, count) if count > limits::ELEMENTS => Err(failure(Fault::TooLarge("more than 2^36 elements"))),
+        counted => Ok(counted),
+    }
+}
+
+/// The start of a string.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum StringHead {
+    Int(i64),
+    Plain { len: u64 },
+    Lzf { stored: u64, len: u64 },
+}
+
+#[inline(always)]
+pub(crate) fn string_head(input: &[u8]) -> Parsed<'_, StringHead> {
+    const TOO_LONG: Fault = Fault::TooLarge("a string of over 64 GiB");
+    let (input, first) = byte(input)?;
+    if first < 0xc0 {
+        return match length_after(first, input)? {
+            (_, len) if len > limits::STRING => Err(failure(TOO_LONG)),
+            (input, len) => Ok((input, StringHead::Plain { len })),
+        };
+    }
+    match first {
+        0xc0 => fixed(input, |bytes| StringHead::Int(i8::from_le_bytes(bytes).into())),
+        0xc1 => fixed(input, |bytes| StringHead::Int(i16::from_le_bytes(bytes).into())),
+        0xc2 => fixed(input, |bytes| StringHead::Int(i32::from_le_bytes(bytes).into())),
+        0xc3 => {
+            let (input, stored) = length(input)?;
+            let (input, len) = length(input)?;
+            if stored.max(len) > limits::STRING {
+                Err(failure(TOO_LONG))
+            } else if len > stored * lzf::MAX_RATIO || len == 0 {
+                Err(failure(Fault::Invalid("LZF length")))
+            } else {
+                Ok((input, StringHead::Lzf { stored, len }))
+            }
+        }
+        _ => Err(failure(Fault::Invalid("string encoding"))),
+    }
+}
+
+#[inline(always)]
+pub(crate) fn string(input: &[u8]) -> Parsed<'_, Str<'_>> {
+    match string_head(input)? {
+        (input, StringHead::Plain { len }) => bytes(input, len).map(|(input, text)| (input, Str::Plain(text))),
+        (input, StringHead::Int(number)) => Ok((input, Str::Int(number))),
+        (input, StringHead::Lzf { stored, len }) => {
+            bytes(input, stored).map(|(input, stored)| (input, Str::Lzf { stored, len }))
+        }
+    }
+}
+
+/// A count, then that many things, which are all held at once.
+pub(crate) fn counted<'a, T>(input: &'a [u8], one: impl Fn(&'a [u8]) -> Parsed<'a, T>) -> Parsed<'a, Vec<T>> {
+    let (mut input, count) = count(input)?;
+    let mut all = Vec::new();
+    for _ in 0..count {
+        let (rest, next) = one(input)?;
+        all.push(next);
+        input = rest;
+    }
+    Ok((input, all))
+}

@@ -1,0 +1,179 @@
+//! Strings as a dump stores them.
+
+use crate::{Fault, lzf};
+
+/// A string in the form in which it was stored. Names, members and whole blobs may take any form.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Str<'a> {
+    /// The bytes themselves.
+    Plain(&'a [u8]),
+    /// The decimal text of this number.
+    Int(i64),
+    /// The shortest decimal text of this number. Only scores, arrays and modules use it.
+    Float(f64),
+    /// Compressed bytes.
+    Lzf {
+        /// The LZF stream.
+        stored: &'a [u8],
+        /// The length that it inflates to.
+        len: u64,
+    },
+    /// The bytes came before, as [`Chunk`](crate::Chunk)s.
+    Chunked {
+        /// Their length, inflated.
+        len: u64,
+    },
+}
+
+/// Reusable room for inflated strings and the text of numbers.
+#[derive(Clone, Debug, Default)]
+pub struct Scratch(Vec<u8>);
+
+impl Scratch {
+    /// Gives the memory back if one large string has left more than `bytes` behind.
+    pub fn release_above(&mut self, bytes: usize) {
+        if self.0.capacity() > bytes {
+            self.0 = Vec::new();
+        }
+    }
+
+    /// At least `len` bytes, with any content.
+    #[inline]
+    pub(crate) fn room(&mut self, len: usize) -> Result<&mut [u8], Fault> {
+        if self.0.len() < len {
+            self.0.try_reserve_exact(len - self.0.len()).map_err(|_| Fault::OutOfMemory)?;
+            self.0.resize(len, 0);
+        }
+        Ok(&mut self.0)
+    }
+
+    fn hold(&mut self, text: &str) -> Result<&[u8], Fault> {
+        let room = &mut self.room(text.len())?[..text.len()];
+        room.copy_from_slice(text.as_bytes());
+        Ok(room)
+    }
+}
+
+impl<'a> Str<'a> {
+    /// The length of the text in bytes. Nothing is inflated.
+    #[inline(always)]
+    pub fn len(&self) -> u64 {
+        match *self {
+            Self::Plain(bytes) => bytes.len() as u64,
+            Self::Int(number) => decimal_len(number),
+            Self::Float(number) => float_text(number).len() as u64,
+            Self::Lzf { len, .. } | Self::Chunked { len } => len,
+        }
+    }
+
+    /// Whether the text is empty.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The number, if the text is the canonical decimal of an `i64`: no `+`, spaces, leading zeros or `-0`.
+    /// Servers keep such strings as integers.
+    #[inline(always)]
+    pub fn as_int(&self) -> Option<i64> {
+        match *self {
+            Self::Int(number) => Some(number),
+            Self::Plain(text) if text.len() <= 20 => parse_canonical(text),
+            _ => None,
+        }
+    }
+
+    /// The text. It borrows from the input where it can, and otherwise from `scratch`.
+    #[inline(always)]
+    pub fn read<'s>(&self, scratch: &'s mut Scratch) -> Result<&'s [u8], Fault>
+    where
+        'a: 's,
+    {
+        match *self {
+            Self::Plain(bytes) => Ok(bytes),
+            other => other.spell_out(scratch),
+        }
+    }
+
+    fn spell_out<'s>(self, scratch: &'s mut Scratch) -> Result<&'s [u8], Fault>
+    where
+        'a: 's,
+    {
+        match self {
+            Self::Plain(bytes) => Ok(bytes),
+            Self::Int(number) => scratch.hold(itoa::Buffer::new().format(number)),
+            Self::Float(number) => scratch.hold(&float_text(number)),
+            Self::Lzf { stored, len } => lzf::inflate(stored, len, scratch),
+            Self::Chunked { .. } => Err(Fault::Chunked),
+        }
+    }
+
+    /// At least the first `len` bytes of the text, or all of it. The rest is not inflated, and so not checked.
+    #[inline]
+    pub fn read_prefix<'s>(&self, len: usize, scratch: &'s mut Scratch) -> Result<&'s [u8], Fault>
+    where
+        'a: 's,
+    {
+        match *self {
+            Self::Lzf { stored, len: whole } if whole > len as u64 => lzf::inflate_prefix(stored, len, scratch),
+            _ => self.read(scratch),
+        }
+    }
+}
+
+/// The length of a number's decimal text, sign included.
+#[inline(always)]
+pub fn decimal_len(number: i64) -> u64 {
+    /// At index n, the lowest number with n + 1 digits.
+    const POWERS: [u64; 20] = {
+        let mut powers = [0; 20];
+        let mut digits = 1;
+        while digits < 20 {
+            powers[digits] = 10u64.pow(digits as u32);
+            digits += 1;
+        }
+        powers
+    };
+    // 1233 / 4096 is just under log10(2). Unlike `ilog10`, this has no branch to mispredict.
+    let magnitude = number.unsigned_abs();
+    let at_least = ((magnitude | 1).ilog2() + 1) as usize * 1233 / 4096;
+    at_least as u64 + u64::from(magnitude >= POWERS[at_least]) + u64::from(number < 0)
+}
+
+#[cold]
+fn float_text(number: f64) -> String {
+    format!("{number:?}")
+}
+
+#[inline]
+fn parse_canonical(text: &[u8]) -> Option<i64> {
+    match text {
+        b"0" => Some(0),
+        [b'1'..=b'9', ..] | [b'-', b'1'..=b'9', ..] if text.last()?.is_ascii_digit() => {
+            str::from_utf8(text).ok()?.parse().ok()
+        }
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn decimal_lengths_are_right_around_every_power() {
+        let powers = (0..19).map(|exponent| 10i64.pow(exponent)).chain((0..63).map(|exponent| 1 << exponent));
+        for number in powers.flat_map(|power| [power - 1, power, -power, 1 - power]).chain([i64::MIN, i64::MAX]) {
+            assert_eq!(decimal_len(number), number.to_string().len() as u64, "{number}");
+        }
+    }
+
+    #[test]
+    fn only_canonical_decimals_are_integers() {
+        for (text, number) in [("0", 0), ("5000000000", 5_000_000_000), ("-9223372036854775808", i64::MIN)] {
+            assert_eq!(Str::Plain(text.as_bytes()).as_int(), Some(number));
+        }
+        for text in ["", "-", "-0", "007", "+1", " 1", "1 ", "1.0", "1x1", "9223372036854775808"] {
+            assert_eq!(Str::Plain(text.as_bytes()).as_int(), None, "{text}");
+        }
+    }
+}

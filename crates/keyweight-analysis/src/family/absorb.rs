@@ -6,9 +6,10 @@ use std::{cmp::Reverse, ops::Range};
 use foldhash::{HashMap, HashMapExt};
 
 use super::{
-    alphabet::Classes,
+    alphabet::{Classes, is_mark},
     infer::{Group, Settings},
     outline::{Kind, Slot, Symbol, View},
+    shapes::is_plain_word,
 };
 
 /// Keeps the search linear. Only the largest families with one literal prefix take in strays.
@@ -87,7 +88,7 @@ impl Pair<'_> {
 
     /// Whether the guest has more than a few keys, and at least one for every `ratio` of the host's.
     fn stands_out(&self, ratio: u64) -> bool {
-        let (fewest, ratio) = if self.settings.provisional { (4, 2 * ratio) } else { (8, ratio) };
+        let (fewest, ratio) = if self.settings.is_provisional() { (4, 2 * ratio) } else { (8, ratio) };
         self.guest.keys >= fewest && self.guest.keys.saturating_mul(ratio) >= self.host.keys
     }
 
@@ -127,7 +128,13 @@ impl Pair<'_> {
         }
         let most_keys =
             if slot.fixed_length().is_some() { self.host.keys.saturating_mul(8) } else { self.host.keys / 4 };
-        let could_be_other_key = !self.is_anchored() && values.classes.has(Classes::COLON);
-        is_akin || self.guest.keys <= most_keys && !could_be_other_key
+        let reads_as_text = || {
+            let text: Vec<_> = stretch.symbols.iter().map(|symbol| symbol.byte().unwrap_or(b'0')).collect();
+            slot.kind == Kind::Bytes && values.shortest > 8
+                || slot.kind != Kind::Hex
+                    && text.split(|&byte| is_mark(byte)).any(|word| word.len() > 3 && is_plain_word(word))
+                || !self.is_anchored() && values.classes.has(Classes::COLON)
+        };
+        is_akin || self.guest.keys <= most_keys && !reads_as_text()
     }
 }

@@ -10,9 +10,9 @@ use super::{
     coarsen,
     conceal::FirstWords,
     held::{self, HeldKeys},
-    infer::{self, Group, Settings},
-    outline::{Kind, Outline},
-    rules::{Fit, Rule, RuleSet},
+    infer::{self, Group, Settings, Stage},
+    outline::{Kind, Outline, View},
+    rules::{Fit, LONG_KEY, Rule, RuleSet},
     source::Source,
     worker::Noticeboard,
 };
@@ -84,7 +84,7 @@ impl Classifier {
 impl<T: Tally> Collector<T> {
     /// A collector that has seen no keys.
     pub fn new(options: &Options) -> Self {
-        let rules = options.patterns.iter().map(|pattern| Arc::new(Rule::of_pattern(pattern))).collect();
+        let rules = options.patterns.iter().map(Rule::of_pattern).collect();
         let rules = Arc::new(RuleSet::new(rules));
         Self {
             options: options.clone(),
@@ -137,7 +137,7 @@ impl<T: Tally> Collector<T> {
         }
 
         self.learnt.iter_mut().zip(&self.tallies[given..]).for_each(|((_, keys), tally)| *keys = tally.keys());
-        let settings = Settings::conclusive(&self.options, &self.alphabet);
+        let settings = Settings::new(&self.options, &self.alphabet, Stage::Final);
         let sources = sources(&self.held, &self.learnt);
         for (pattern, members) in infer::rows(&sources, self.first_words, &settings) {
             let mut tally = T::default();
@@ -163,33 +163,52 @@ impl<T: Tally> Collector<T> {
 
     /// Makes rules for the larger families among the held keys, and ever coarser ones until half the room is free.
     fn make_room(&mut self) {
-        let groups = self.infer(true);
+        let mut groups = self.infer(Stage::Early);
+        // A rule that names nothing could swallow families too small to have shown yet, so it waits as long as it can.
+        let is_greedy = |outline: View| outline.letters() == 0 && (outline.has(Kind::Word) || outline.has(Kind::Email));
+        groups.retain(|group| self.capacity == MOST_LOAD || !is_greedy(group.outline.view()));
         self.learn(groups, self.capacity / 256, Fit::Tight, MOST_FAMILY_RULES);
-        let is_crowded = |collector: &Self| collector.held.load() > MOST_LOAD / 2;
-        if is_crowded(self) {
-            self.learn(self.infer(false), 0, Fit::Loose, MOST_FAMILY_RULES);
-        }
-        for share in [64, 8] {
-            if is_crowded(self) {
-                let mut groups = self.infer(false);
-                coarsen::to_shared_prefixes((groups.len() / share).max(2), &mut groups);
-                groups.retain(|group| group.outline.symbols.len() > 1);
-                self.learn(groups, MOST_LOAD / 4 / share, Fit::Loose, MOST_RULES);
-            }
-        }
-        if is_crowded(self) {
-            let mut outline = Outline::default();
-            outline.cut(0);
-            self.append([outline], Fit::Loose);
+        if self.capacity == MOST_LOAD {
+            self.relieve(Fit::LongKeys, MOST_LOAD / 8);
+            self.relieve(Fit::Loose, MOST_LOAD / 2);
         }
         self.capacity = MOST_LOAD.min(2 * self.capacity);
         self.noticeboard.post(Arc::clone(&self.rules));
     }
 
-    /// Groups the held keys. Earlier rules count as evidence if `with_rules`, but are no group's members.
-    fn infer(&self, with_rules: bool) -> Vec<Group> {
-        let settings = Settings { provisional: true, ..Settings::conclusive(&self.options, &self.alphabet) };
-        let mut groups = infer::infer(&sources(&self.held, if with_rules { &self.learnt } else { &[] }), &settings);
+    /// Makes ever coarser rules until the held keys that `fit` is meant for take no more than `most_load`.
+    fn relieve(&mut self, fit: Fit, most_load: usize) {
+        let is_meant = |key: &[u8]| fit != Fit::LongKeys || key.len() >= LONG_KEY;
+        let is_crowded = |held: &HeldKeys<_>| {
+            held.iter().map(|(key, _)| key).filter(|key| is_meant(key)).map(held::load).sum::<usize>() > most_load
+        };
+        // First whole families, then prefixes that one group in so many has.
+        for share in [None, Some(512), Some(64), Some(8)] {
+            if !is_crowded(&self.held) {
+                return;
+            }
+            let mut groups = self.infer(Stage::Crowded);
+            groups.retain(|group| group.members.iter().any(|&member| is_meant(self.held.get(member as usize).0)));
+            if let Some(share) = share {
+                coarsen::to_shared_prefixes((groups.len() / share).max(2), &mut groups);
+                groups.retain(|group| group.outline.symbols.len() > 1);
+                self.learn(groups, most_load / 2 / share, fit, MOST_RULES);
+            } else {
+                self.learn(groups, 0, fit, MOST_FAMILY_RULES);
+            }
+        }
+        if is_crowded(&self.held) {
+            let mut everything = Outline::default();
+            everything.cut(0);
+            self.append([everything], fit);
+        }
+    }
+
+    /// Groups the held keys. Rules are evidence at first, but are no group's members.
+    fn infer(&self, stage: Stage) -> Vec<Group> {
+        let settings = Settings::new(&self.options, &self.alphabet, stage);
+        let mut groups =
+            infer::infer(&sources(&self.held, if stage == Stage::Early { &self.learnt } else { &[] }), &settings);
         groups.retain_mut(|group| {
             group.members.retain(|&member| (member as usize) < self.held.len());
             !group.members.is_empty()
@@ -210,7 +229,7 @@ impl<T: Tally> Collector<T> {
         let mut chosen: Vec<_> = groups.extract_if(.., is_large).take(room).collect();
 
         // A small family that a new rule would swallow needs a rule too.
-        let compile = |group: &Group| Arc::new(Rule::of_outline(&mut group.outline.clone(), fit, &self.alphabet));
+        let compile = |group: &Group| Rule::of_outline(&mut group.outline.clone(), fit, &self.alphabet);
         let is_prefix = |group: &&Group| group.outline.view().has(Kind::Anything);
         let trial = RuleSet::new(chosen.iter().filter(|group| !is_prefix(group)).map(compile).collect());
         let room = (room - chosen.len()).min(64);
@@ -229,7 +248,7 @@ impl<T: Tally> Collector<T> {
     fn append(&mut self, outlines: impl IntoIterator<Item = Outline>, fit: Fit) {
         let mut rules = self.rules.rules().to_vec();
         for mut outline in outlines {
-            rules.push(Arc::new(Rule::of_outline(&mut outline, fit, &self.alphabet)));
+            rules.push(Rule::of_outline(&mut outline, fit, &self.alphabet));
             self.learnt.push((outline, 0));
             self.tallies.push(T::default());
         }

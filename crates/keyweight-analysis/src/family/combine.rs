@@ -6,7 +6,7 @@ use super::{
     Options,
     alphabet::Alphabet,
     conceal::FirstWords,
-    infer::{self, Settings},
+    infer::{self, Settings, Stage},
     outline::Outline,
     source::Source,
 };
@@ -57,7 +57,7 @@ pub fn join<R>(rows: impl IntoIterator<Item = (Pattern, u64, R)>, options: &Opti
     }
     let sources: Vec<_> = outlines.iter().map(|(outline, keys)| Source::Family { outline, keys: *keys }).collect();
     for (pattern, mut members) in
-        infer::rows(&sources, FirstWords::default(), &Settings::conclusive(options, &alphabet))
+        infer::rows(&sources, FirstWords::default(), &Settings::new(options, &alphabet, Stage::Final))
     {
         members.sort_unstable();
         members.into_iter().filter_map(|member| loose[member as usize].take()).for_each(|row| place(&pattern, row));

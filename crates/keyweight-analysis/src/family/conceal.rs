@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
+use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::{
     absorb,
@@ -11,12 +11,11 @@ use super::{
     outline::{Kind, Outline, Symbol},
     shapes::{is_base64_mark, is_plain_word},
     source::{Reader, Source},
+    words,
 };
 
 /// Under redaction, literal text needs this many keys.
 const FEWEST_SHARING: u64 = 20;
-
-const WORD: Symbol = Symbol::Slot(Kind::Word);
 
 /// Extends tokens over the scraps of base64 beside them, where there are too few keys to show that those are chance.
 pub(super) fn token_edges(groups: &mut Vec<Group>, settings: &Settings) {
@@ -103,7 +102,7 @@ impl FirstWords {
 
         let mut reader = Reader::new(alphabet);
         let leads_with_word =
-            |group: &&Group| group.outline.symbols.iter().find(|symbol| !symbol.is_mark()) == Some(&WORD);
+            |group: &&Group| group.outline.symbols.iter().find(|symbol| !symbol.is_mark()) == Some(&Symbol::WORD);
         for Group { outline, members, .. } in groups.iter().filter(leads_with_word) {
             let words = members.iter().filter_map(|&member| reader.values(sources[member as usize], outline, &[0]));
             for word in words.flatten().filter(|word| word.len() <= LONGEST_WORD) {
@@ -130,16 +129,12 @@ impl FirstWords {
 
 /// Where one family has a word slot, blanks what others have after the same prefix. Says whether there was any.
 fn identifier_positions(groups: &mut [Group], alphabet: &Alphabet) -> bool {
-    let mut prefixes = HashSet::<Vec<Symbol>>::new();
-    for Group { outline, .. } in groups.iter() {
-        let is_position = |&at: &usize| outline.symbols[at] == WORD && outline.view().split_at(at).0.letters() > 0;
-        prefixes.extend((0..outline.symbols.len()).filter(is_position).map(|at| outline.symbols[..at].to_vec()));
-    }
+    let prefixes = words::word_prefixes(groups);
     let mut changed = false;
     for Group { outline, .. } in groups {
         for field in fields(outline, alphabet).into_iter().rev() {
             if let Some(start) = field.clone().find(|&start| prefixes.contains(&outline.symbols[..start])) {
-                let is_known = outline.symbols[start] == WORD;
+                let is_known = outline.symbols[start] == Symbol::WORD;
                 changed |= !is_known && hide(outline, start..field.end, alphabet);
             }
         }

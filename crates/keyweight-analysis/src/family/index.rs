@@ -1,8 +1,8 @@
 //! A decision tree that narrows many patterns down to the few that a key may match, by looking at single bytes.
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, sync::Arc};
 
-use crate::pattern::Step;
+use crate::pattern::{ByteSet, Step};
 
 /// A place in a key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,19 +20,24 @@ enum Probe {
 impl Probe {
     #[inline(always)]
     fn read(self, key: &[u8]) -> Option<u8> {
-        let at = match self {
-            Self::FromStart(offset) => offset.into(),
-            Self::FromEnd(offset) => key.len().wrapping_sub(1 + usize::from(offset)),
-            Self::AfterMark { mark, skipped, offset } => {
-                memchr::memchr_iter(mark, key).nth(skipped.into())? + 1 + usize::from(offset)
-            }
-        };
-        key.get(at).copied()
+        /// Out of line, so that the common probes need not save their registers.
+        #[inline(never)]
+        fn after_mark(key: &[u8], mark: u8, skipped: u8, offset: u8) -> Option<&u8> {
+            key.get(memchr::memchr_iter(mark, key).nth(skipped.into())? + 1 + usize::from(offset))
+        }
+
+        match self {
+            Self::FromStart(offset) => key.get(usize::from(offset)),
+            Self::FromEnd(offset) => key.iter().nth_back(offset.into()),
+            Self::AfterMark { mark, skipped, offset } => after_mark(key, mark, skipped, offset),
+        }
+        .copied()
     }
 }
 
 /// The bytes that every key of a pattern has in known places.
-pub(super) struct Landmarks(Box<[(Probe, u8)]>);
+#[derive(Clone)]
+pub(super) struct Landmarks(Arc<[(Probe, u8)]>);
 
 impl Landmarks {
     pub fn new(steps: &[Step]) -> Self {
@@ -66,57 +71,97 @@ impl Landmarks {
     }
 }
 
-enum Node {
-    /// One child for each byte, and a last one for keys that end too soon.
-    Branch(Probe, Box<[u32; 257]>),
-    Leaf(Box<[u32]>),
+/// A stretch of `Index::candidates`, or if `end` is `BRANCH`, the branch with index `start`.
+#[derive(Clone, Copy)]
+struct Link {
+    start: u32,
+    end: u32,
+}
+
+const BRANCH: u32 = u32::MAX;
+
+struct Branch {
+    probe: Probe,
+    /// One for each byte, and a last one for keys that end too soon.
+    links: [Link; 257],
 }
 
 pub(super) struct Index {
-    nodes: Vec<Node>,
+    /// The first branch is in place, because each load on the way to a pattern delays every key.
+    root: Branch,
+    branches: Vec<Branch>,
+    candidates: Vec<u32>,
 }
 
 impl Index {
     pub fn new(patterns: &[&Landmarks]) -> Self {
-        let most_nodes = 64 + 3 * patterns.len();
-        let mut nodes = Vec::new();
-        let mut waiting = VecDeque::from([(0..patterns.len() as u32).collect::<Vec<_>>()]);
-        while let Some(members) = waiting.pop_front() {
-            let has_room = members.len() > 1 && nodes.len() + waiting.len() < most_nodes;
-            let Some(probe) = has_room.then(|| best_probe(&members, patterns)).flatten() else {
-                nodes.push(Node::Leaf(members.into()));
-                continue;
-            };
-            let bytes: Vec<_> = members.iter().map(|&member| patterns[member as usize].at(probe)).collect();
-            let mut child_for = |wanted: Option<u8>| {
-                let possible = members.iter().zip(&bytes).filter(|(_, byte)| byte.is_none() || **byte == wanted);
-                waiting.push_back(possible.map(|(&member, _)| member).collect());
-                (nodes.len() + waiting.len()) as u32
-            };
-            let otherwise = child_for(None);
-            let mut children = Box::new([otherwise; 257]);
-            for &byte in bytes.iter().flatten() {
-                if children[usize::from(byte)] == otherwise {
-                    children[usize::from(byte)] = child_for(Some(byte));
-                }
-            }
-            nodes.push(Node::Branch(probe, children));
+        let mut builder =
+            Builder { patterns, waiting: VecDeque::new(), promised: 0, entries: 0, candidates: Vec::new() };
+        let all: Vec<_> = (0..patterns.len() as u32).collect();
+        let root = builder.branch(best_probe(&all, patterns).unwrap_or(Probe::FromStart(0)), &all);
+        let mut branches = Vec::new();
+        while let Some((probe, members)) = builder.waiting.pop_front() {
+            branches.push(builder.branch(probe, &members));
         }
-        Self { nodes }
+        Self { root, branches, candidates: builder.candidates }
     }
 
     /// The patterns that `key` may match, in their order.
     #[inline(always)]
     pub fn candidates(&self, key: &[u8]) -> &[u32] {
-        let mut node = &self.nodes[0];
+        let mut branch = &self.root;
         loop {
-            match node {
-                Node::Branch(probe, children) => {
-                    node = &self.nodes[children[probe.read(key).map_or(256, usize::from)] as usize];
-                }
-                Node::Leaf(members) => return members,
+            let Link { start, end } = branch.links[branch.probe.read(key).map_or(256, usize::from)];
+            if end != BRANCH {
+                return &self.candidates[start as usize..end as usize];
             }
+            branch = &self.branches[start as usize];
         }
+    }
+}
+
+/// Grows the tree level by level, so that its bounds on memory cost every pattern alike.
+struct Builder<'a> {
+    patterns: &'a [&'a Landmarks],
+    waiting: VecDeque<(Probe, Vec<u32>)>,
+    /// Branches that links already point to.
+    promised: u32,
+    /// A pattern that a probe says nothing about is listed under every link.
+    entries: usize,
+    candidates: Vec<u32>,
+}
+
+impl Builder<'_> {
+    fn branch(&mut self, probe: Probe, members: &[u32]) -> Branch {
+        let bytes: Vec<_> = members.iter().map(|&member| self.patterns[member as usize].at(probe)).collect();
+        let mut link_for = |wanted: Option<u8>| {
+            let possible = members.iter().zip(&bytes).filter(|(_, byte)| byte.is_none() || **byte == wanted);
+            self.link(possible.map(|(&member, _)| member).collect())
+        };
+        let mut links = [link_for(None); 257];
+        for byte in bytes.iter().flatten().copied().collect::<ByteSet>().bytes() {
+            links[usize::from(byte)] = link_for(Some(byte));
+        }
+        Branch { probe, links }
+    }
+
+    fn link(&mut self, members: Vec<u32>) -> Link {
+        const MOST_BRANCHES: u32 = 256;
+        const MOST_ENTRIES: usize = 1 << 15;
+
+        self.entries += members.len();
+        if members.len() > 1
+            && self.promised < MOST_BRANCHES
+            && self.entries < MOST_ENTRIES
+            && let Some(probe) = best_probe(&members, self.patterns)
+        {
+            self.waiting.push_back((probe, members));
+            self.promised += 1;
+            return Link { start: self.promised - 1, end: BRANCH };
+        }
+        let start = self.candidates.len() as u32;
+        self.candidates.extend(members);
+        Link { start, end: self.candidates.len() as u32 }
     }
 }
 
@@ -124,9 +169,9 @@ impl Index {
 fn best_probe(members: &[u32], patterns: &[&Landmarks]) -> Option<Probe> {
     const MOST_SAMPLED: usize = 64;
 
-    let sample = members.iter().step_by(members.len().div_ceil(MOST_SAMPLED));
+    let sample = members.iter().step_by(members.len().div_ceil(MOST_SAMPLED).max(1));
     let total = sample.len();
-    let mut known: Vec<_> = sample.flat_map(|&member| &patterns[member as usize].0).copied().collect();
+    let mut known: Vec<_> = sample.flat_map(|&member| &*patterns[member as usize].0).copied().collect();
     known.sort_unstable();
     let scores = known.chunk_by(|left, right| left.0 == right.0).map(|bytes| {
         let (probe, unknown) = (bytes[0].0, total - bytes.len());

@@ -20,13 +20,26 @@ const MOST_ROWS: usize = 2000;
 pub(super) struct Settings<'a> {
     pub alphabet: &'a Alphabet,
     pub redact: bool,
+    pub stage: Stage,
+}
+
+/// When inference runs.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Stage {
     /// More keys will follow, so a merge needs more evidence: it cannot be undone.
-    pub provisional: bool,
+    Early,
+    /// More keys will follow, and there is no room for them.
+    Crowded,
+    Final,
 }
 
 impl<'a> Settings<'a> {
-    pub fn conclusive(options: &Options, alphabet: &'a Alphabet) -> Self {
-        Self { alphabet, redact: options.redact, provisional: false }
+    pub fn new(options: &Options, alphabet: &'a Alphabet, stage: Stage) -> Self {
+        Self { alphabet, redact: options.redact, stage }
+    }
+
+    pub fn is_provisional(&self) -> bool {
+        self.stage != Stage::Final
     }
 }
 
@@ -64,11 +77,12 @@ pub(super) fn regroup(groups: &mut Vec<Group>) {
     });
 }
 
-fn by_shape(sources: &[Source], alphabet: &Alphabet) -> Vec<Group> {
+fn by_shape(sources: &[Source], members: Vec<u32>, alphabet: &Alphabet) -> Vec<Group> {
     let mut reader = Reader::new(alphabet);
     let mut groups: Vec<Group> = Vec::new();
     let mut places: HashMap<Vec<Symbol>, usize> = HashMap::new();
-    for (index, &source) in (0..).zip(sources) {
+    for index in members {
+        let source = sources[index as usize];
         let outline = reader.read(source);
         if let Some(&place) = places.get(&outline.symbols) {
             let group = &mut groups[place];
@@ -88,9 +102,24 @@ fn by_shape(sources: &[Source], alphabet: &Alphabet) -> Vec<Group> {
 
 /// Puts each source in one group.
 pub(super) fn infer(sources: &[Source], settings: &Settings) -> Vec<Group> {
-    let mut groups = by_shape(sources, settings.alphabet);
+    let mut groups = Vec::new();
+    let mut unplaced: Vec<_> = (0..sources.len() as u32).collect();
+    while !unplaced.is_empty() {
+        for group in generalise(by_shape(sources, std::mem::take(&mut unplaced), settings.alphabet), settings) {
+            if settings.redact {
+                groups.push(group);
+            } else {
+                groups.extend(refine::split(group, sources, settings, &mut unplaced));
+            }
+        }
+    }
+    groups
+}
+
+fn generalise(mut groups: Vec<Group>, settings: &Settings) -> Vec<Group> {
     absorb::strays(&mut groups, settings);
-    for cut in [Cut::Marks, Cut::Separators, Cut::Colons] {
+    let cuts = [Cut::Marks, Cut::Separators, Cut::Colons];
+    for &cut in if settings.stage == Stage::Early { &cuts[..2] } else { &cuts } {
         if words::find(&mut groups, cut, settings) {
             absorb::strays(&mut groups, settings);
         }
@@ -98,13 +127,10 @@ pub(super) fn infer(sources: &[Source], settings: &Settings) -> Vec<Group> {
             absorb::strays(&mut groups, settings);
         }
     }
-    if !settings.provisional {
+    if settings.stage == Stage::Final {
         conceal::token_edges(&mut groups, settings);
     }
-    if settings.redact {
-        return groups;
-    }
-    groups.into_iter().flat_map(|group| refine::split(group, sources, settings)).collect()
+    groups
 }
 
 /// The final rows, sorted by pattern, each with the indexes of its sources.

@@ -68,6 +68,8 @@ pub(super) enum Symbol {
 }
 
 impl Symbol {
+    pub const WORD: Self = Self::Slot(Kind::Word);
+
     pub fn byte(self) -> Option<u8> {
         if let Self::Byte(byte) = self { Some(byte) } else { None }
     }

@@ -12,15 +12,17 @@ use super::{
 /// A slot with more values than this is an identifier.
 const FEW_VALUES: usize = 6;
 
-pub(super) fn split(group: Group, sources: &[Source], settings: &Settings) -> Vec<Group> {
+/// The refined groups. Members that are left without one go to `unplaced`.
+pub(super) fn split(group: Group, sources: &[Source], settings: &Settings, unplaced: &mut Vec<u32>) -> Vec<Group> {
     if group.outline.slots.is_empty() {
         return vec![group];
     }
-    let mut refiner = Refiner { sources, settings, reader: Reader::new(settings.alphabet) };
+    let (original, reader) = (group.outline.clone(), Reader::new(settings.alphabet));
+    let mut refiner = Refiner { sources, settings, original: &original, reader };
     let mut groups = vec![group];
-    for slot in (0..groups[0].outline.slots.len()).rev() {
-        for end in [End::Back, End::Front] {
-            groups = groups.into_iter().flat_map(|group| refiner.by_affix(group, slot, end)).collect();
+    for slot in 0..original.slots.len() {
+        for end in [End::Front, End::Back] {
+            groups = groups.into_iter().flat_map(|group| refiner.by_affix(group, slot, end, unplaced)).collect();
         }
     }
     groups.into_iter().flat_map(|group| refiner.by_value(group)).collect()
@@ -45,6 +47,8 @@ fn with_literal(outline: &mut Outline, range: Range<usize>, text: &[Symbol]) {
 struct Refiner<'a> {
     sources: &'a [Source<'a>],
     settings: &'a Settings<'a>,
+    /// The outline before any text was given back. It has the same slots as the groups that are made from it.
+    original: &'a Outline,
     reader: Reader<'a>,
 }
 
@@ -54,8 +58,8 @@ impl<'a> Refiner<'a> {
         Group { outline, keys, members }
     }
 
-    fn values(&mut self, member: u32, outline: &Outline, slots: &[usize]) -> Option<Vec<Cow<'a, [Symbol]>>> {
-        self.reader.values(self.sources[member as usize], outline, slots)
+    fn values(&mut self, member: u32, slots: &[usize]) -> Option<Vec<Cow<'a, [Symbol]>>> {
+        self.reader.values(self.sources[member as usize], self.original, slots)
     }
 
     /// Whether a slot's values are structure, if there are `count` of them.
@@ -63,13 +67,16 @@ impl<'a> Refiner<'a> {
         let Slot { kind, longest, .. } = group.outline.slots[slot];
         // Long numbers are times and ids, and long tokens may be secrets.
         let is_short = kind == Kind::Int && longest <= 4 || matches!(kind, Kind::Hex | Kind::Token) && longest <= 20;
+        let is_header = kind == Kind::Bytes && longest <= 20 && count == 1;
         let is_part_of_name = || {
             let at = place(&group.outline, slot);
             kind == Kind::Hex && longest <= 3
                 || kind == Kind::Int && longest <= 3 && at > 0 && group.outline.symbols[at - 1].is_letter()
         };
-        let keys_each = if count == 1 || self.settings.provisional { 8 } else { 24 };
-        is_short && count <= FEW_VALUES && (group.keys >= keys_each * count as u64 || count == 1 && is_part_of_name())
+        let keys_each = if count == 1 || self.settings.is_provisional() { 8 } else { 24 };
+        (is_short || is_header)
+            && count <= FEW_VALUES
+            && (group.keys >= keys_each * count as u64 || count == 1 && is_part_of_name())
     }
 
     /// One group for each value of the slots that have few.
@@ -81,7 +88,7 @@ impl<'a> Refiner<'a> {
             if slots.is_empty() {
                 break;
             }
-            let Some(values) = self.values(member, &group.outline, &slots) else { return vec![group] };
+            let Some(values) = self.values(member, &slots) else { return vec![group] };
             let mut values = values.into_iter();
             slots.retain(|&slot| {
                 let value = values.next().expect("each slot has a value");
@@ -103,7 +110,7 @@ impl<'a> Refiner<'a> {
             parts.insert(slots.iter().map(|&slot| seen[slot][0].clone()).collect(), group.members);
         } else {
             for member in group.members {
-                let values = self.values(member, &group.outline, &slots).expect("it was aligned above");
+                let values = self.values(member, &slots).expect("it was aligned above");
                 parts.entry(values).or_default().push(member);
             }
         }
@@ -118,52 +125,64 @@ impl<'a> Refiner<'a> {
         parts.into_iter().map(spell_out).collect()
     }
 
-    /// One group for each word that is glued to one end of a slot, if nearly all its values have one of a few.
-    fn by_affix(&mut self, group: Group, slot: usize, end: End) -> Vec<Group> {
-        const SHORTEST_AFFIX: usize = 4;
+    /// One group for each word that is glued to one end of a slot.
+    fn by_affix(&mut self, group: Group, slot: usize, end: End, unplaced: &mut Vec<u32>) -> Vec<Group> {
+        const SHORTEST_AFFIX: usize = 3;
         const MOST_AFFIXES: usize = 24;
-        const FEWEST_VALUES: usize = 24;
+        const FEWEST_VALUES: usize = 20;
 
-        let kind = group.outline.slots[slot].kind;
+        let Slot { kind, shortest, longest, .. } = group.outline.slots[slot];
         let may_have_affix = kind == Kind::Word || end == End::Front && matches!(kind, Kind::Token | Kind::Email);
         if !may_have_affix || group.members.len() < FEWEST_VALUES {
             return vec![group];
         }
+        let gap = |outline: &Outline| place(outline, slot) - slot.checked_sub(1).map_or(0, |last| place(outline, last));
+        // At most this much of each value has become a word in front.
+        let taken = gap(&group.outline) - gap(self.original);
         let mut clusters = BTreeMap::<Vec<Symbol>, Vec<(Vec<Symbol>, u32)>>::new();
         for &member in &group.members {
-            let value = self.values(member, &group.outline, &[slot]).and_then(|mut values| values.pop());
-            let Some(mut value) = value.filter(|_| clusters.len() <= MOST_AFFIXES).map(Cow::into_owned) else {
-                return vec![group];
-            };
-            if end == End::Back {
-                value.reverse();
-            }
-            clusters.entry(value.iter().copied().take(SHORTEST_AFFIX).collect()).or_default().push((value, member));
+            let value = self.values(member, &[slot]).and_then(|mut values| values.pop());
+            let is_hopeless = kind != Kind::Email && clusters.len() > MOST_AFFIXES;
+            let Some(value) = value.filter(|_| !is_hopeless) else { return vec![group] };
+            let value =
+                if end == End::Back { value.iter().skip(taken).rev().copied().collect() } else { value.into_owned() };
+            let first_mark = value.iter().position(|symbol| symbol.is_mark()).filter(|_| kind == Kind::Email);
+            let head = value.iter().copied().take(first_mark.map_or(SHORTEST_AFFIX, |mark| mark + 1)).collect();
+            clusters.entry(head).or_default().push((value, member));
         }
 
-        let (mut parts, mut others) = (Vec::new(), Vec::new());
+        let (mut parts, mut marked, mut others) = (Vec::new(), Vec::new(), Vec::new());
         for mut cluster in clusters.into_values() {
             cluster.sort_unstable();
             let members = cluster.iter().map(|(_, member)| *member);
-            let is_varied = cluster.chunk_by(|left, right| left.0 == right.0).count() >= FEWEST_VALUES;
+            let values = cluster.chunk_by(|left, right| left.0 == right.0).count();
             let affix = affix(&cluster[0].0, &cluster[cluster.len() - 1].0, kind, end);
-            if !is_varied || affix.len() < SHORTEST_AFFIX {
+            // Many people share a first name, and it mostly ends in a dot.
+            let ratio = if affix.last() == Some(&Symbol::Byte(b'.')) { 8 } else { 64 };
+            if values < FEWEST_VALUES || values * ratio < group.members.len() || affix.len() < SHORTEST_AFFIX {
                 others.extend(members);
                 continue;
             }
             let mut outline = group.outline.clone();
             let lengths = cluster.iter().map(|(value, _)| u16::try_from(value.len() - affix.len()).unwrap_or(u16::MAX));
-            outline.slots[slot].shortest = lengths.clone().min().unwrap_or(1);
-            outline.slots[slot].longest = lengths.max().unwrap_or(u16::MAX);
+            outline.slots[slot].shortest = lengths.clone().min().unwrap_or(shortest);
+            outline.slots[slot].longest = lengths.max().unwrap_or(longest);
             let at = place(&outline, slot) + usize::from(end == End::Back);
             with_literal(&mut outline, at..at, &affix);
-            parts.push(self.group(outline, members.collect()));
+            let is_glued = kind != Kind::Word || !affix.iter().any(|symbol| symbol.is_mark());
+            if is_glued { &mut parts } else { &mut marked }.push(self.group(outline, members.collect()));
         }
-        let others = self.group(group.outline.clone(), others);
-        if others.keys > group.keys / 4 {
+        // Without a mark to end it, a common start is chance unless nearly every value has one.
+        let other_keys = self.group(Outline::default(), others.clone()).keys;
+        if parts.len() + marked.len() == 0 || kind != Kind::Email && other_keys > group.keys / 4 {
             return vec![group];
         }
-        parts.extend((!others.members.is_empty()).then_some(others));
+        unplaced.extend(others);
+        if parts.is_empty() {
+            return marked;
+        }
+        // These were swept up by the glued words' slot, and may have more structure of their own.
+        unplaced.extend(marked.into_iter().flat_map(|group| group.members));
         parts
     }
 }
@@ -171,7 +190,8 @@ impl<'a> Refiner<'a> {
 /// The word that the first and last of some sorted values start with, leaving something of each. Values for
 /// [`End::Back`] come reversed, and the word is turned round again.
 fn affix(first: &[Symbol], last: &[Symbol], kind: Kind, end: End) -> Vec<Symbol> {
-    let shared = first.iter().zip(last).take_while(|(left, right)| left == right).count().min(first.len() - 1);
+    let shared =
+        first.iter().zip(last).take_while(|(left, right)| left == right).count().min(first.len().saturating_sub(1));
     let in_word = |byte: &u8| !byte.is_ascii_digit() && *byte != b'@';
     let mut text: Vec<u8> = first[..shared].iter().map_while(|symbol| symbol.byte().filter(in_word)).collect();
     match text.iter().rposition(u8::is_ascii_punctuation) {
@@ -182,8 +202,8 @@ fn affix(first: &[Symbol], last: &[Symbol], kind: Kind, end: End) -> Vec<Symbol>
     if end == End::Back {
         text.reverse();
     }
-    let whole_characters = text.utf8_chunks().map(|chunk| chunk.valid());
-    let word = if end == End::Back { whole_characters.last() } else { whole_characters.into_iter().next() };
-    let word = word.filter(|word| if end == End::Back { text.ends_with(word.as_bytes()) } else { true });
-    word.unwrap_or_default().bytes().map(Symbol::Byte).collect()
+    // Only whole characters, and only those that touch the end of the value.
+    let mut chunks = text.utf8_chunks();
+    let chunk = if end == End::Front { chunks.next() } else { chunks.last().filter(|last| last.invalid().is_empty()) };
+    chunk.map_or("", |chunk| chunk.valid()).bytes().map(Symbol::Byte).collect()
 }

@@ -3,8 +3,6 @@
 //! Rules are only ever appended and the oldest match wins, so a worker that knows only some of them never disagrees
 //! with one that knows them all.
 
-use std::sync::Arc;
-
 use super::{
     alphabet::{Alphabet, Classes},
     index::{Index, Landmarks},
@@ -12,27 +10,49 @@ use super::{
 };
 use crate::pattern::{ByteSet, Matcher, Pattern, Step, Subject};
 
+#[derive(Clone)]
 pub(super) struct Rule {
     matcher: Matcher,
     landmarks: Landmarks,
-    /// Keeps a bare `<bytes>` from taking the text keys of families that are still to come.
-    binary_only: bool,
+    guard: Option<Guard>,
+}
+
+/// Keeps a very wide rule from taking the keys of ordinary families that are still to come.
+#[derive(Clone, Copy)]
+enum Guard {
+    Binary,
+    Long,
+}
+
+impl Guard {
+    fn admits(self, key: &[u8]) -> bool {
+        match self {
+            Self::Binary => key.iter().any(u8::is_ascii_control) || str::from_utf8(key).is_err(),
+            Self::Long => key.len() >= LONG_KEY,
+        }
+    }
 }
 
 /// How closely a rule follows the keys that it was made from.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Fit {
+    /// Identifiers have the lengths that were seen.
     Tight,
     Loose,
+    /// Loose, but only for keys of at least [`LONG_KEY`] bytes.
+    LongKeys,
 }
 
+/// A few keys of this length fill the collector, which must not cost the other keys their families.
+pub(super) const LONG_KEY: usize = 1024;
+
 impl Rule {
-    fn new(steps: &[Step], binary_only: bool) -> Self {
-        Self { matcher: Matcher::new(steps), landmarks: Landmarks::new(steps), binary_only }
+    fn new(steps: &[Step], guard: Option<Guard>) -> Self {
+        Self { matcher: Matcher::new(steps), landmarks: Landmarks::new(steps), guard }
     }
 
     pub fn of_pattern(pattern: &Pattern) -> Self {
-        Self::new(&pattern.steps(), false)
+        Self::new(&pattern.steps(), None)
     }
 
     /// Also widens the outline's slots to all that the rule will accept.
@@ -46,7 +66,12 @@ impl Rule {
             }
         }
         let is_bare = outline.view().letters() == 0 && outline.view().has(Kind::Bytes);
-        Self::new(&steps, is_bare && fit == Fit::Tight)
+        let guard = match fit {
+            Fit::Tight if is_bare => Some(Guard::Binary),
+            Fit::LongKeys => Some(Guard::Long),
+            _ => None,
+        };
+        Self::new(&steps, guard)
     }
 }
 
@@ -80,17 +105,17 @@ fn slot_steps(slot: &Slot, fit: Fit, alphabet: &Alphabet) -> Vec<Step> {
 
 /// Rules in order of age.
 pub(super) struct RuleSet {
-    rules: Vec<Arc<Rule>>,
+    rules: Vec<Rule>,
     index: Index,
 }
 
 impl RuleSet {
-    pub fn new(rules: Vec<Arc<Rule>>) -> Self {
+    pub fn new(rules: Vec<Rule>) -> Self {
         let index = Index::new(&rules.iter().map(|rule| &rule.landmarks).collect::<Vec<_>>());
         Self { rules, index }
     }
 
-    pub fn rules(&self) -> &[Arc<Rule>] {
+    pub fn rules(&self) -> &[Rule] {
         &self.rules
     }
 
@@ -100,15 +125,11 @@ impl RuleSet {
         let mut spare = [0; _];
         let subject = Subject::new(key, &mut spare);
         for &candidate in self.index.candidates(key) {
-            let rule = &*self.rules[candidate as usize];
-            if rule.matcher.matches(&subject) && (!rule.binary_only || is_binary(key)) {
+            let rule = &self.rules[candidate as usize];
+            if rule.matcher.matches(subject) && rule.guard.is_none_or(|guard| guard.admits(key)) {
                 return Some(candidate as usize);
             }
         }
         None
     }
-}
-
-fn is_binary(key: &[u8]) -> bool {
-    str::from_utf8(key).is_err() || key.iter().any(u8::is_ascii_control)
 }

@@ -43,6 +43,8 @@ fn raw_stretches(text: &[u8]) -> Vec<Range<usize>> {
     while let Some(offset) = text[at..].iter().position(is_raw) {
         let (start, gap) = (at + offset, &text[at..at + offset]);
         let end = start + count(&text[start..], is_raw);
+        // Serializers put the length of a string in front of it, and that byte may be printable.
+        let end = end + usize::from(text.get(end).is_some_and(|&length| end + 1 + usize::from(length) == text.len()));
         let after = &text[end..end + count(&text[end..], |byte| !is_raw(byte) && *byte != b':')];
         let end = if is_word(after) { end } else { end + after.len() };
         match stretches.last_mut() {

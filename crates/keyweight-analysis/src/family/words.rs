@@ -2,11 +2,11 @@
 
 use std::{cmp::Reverse, hash::BuildHasher, ops::Range};
 
-use foldhash::{HashMap, HashMapExt, quality::FixedState};
+use foldhash::{HashMap, HashMapExt, HashSet, quality::FixedState};
 
 use super::{
     alphabet::{Alphabet, is_mark},
-    infer::{Group, Settings, regroup},
+    infer::{Group, Settings, Stage, regroup},
     outline::{Kind, Symbol, View},
 };
 
@@ -29,7 +29,7 @@ impl Cut {
 }
 
 /// No rule below accepts fewer values as very many.
-const FEWEST_VALUES: usize = 10;
+const FEWEST_VALUES: usize = 3;
 
 /// A field that may be a word.
 #[derive(Clone, Copy)]
@@ -86,8 +86,20 @@ pub(super) fn find(groups: &mut Vec<Group>, cut: Cut, settings: &Settings) -> bo
     let mut found = false;
     for _ in 0..MOST_PASSES {
         let rows: Vec<_> = groups.iter().map(|group| Row::new(group.outline.view(), cut, settings.alphabet)).collect();
-        let mut search = Search { groups, rows: &rows, settings, blanks: Vec::new(), taken: vec![false; rows.len()] };
-        search.single_positions();
+        let word_prefixes = word_prefixes(groups);
+        let mut search = Search {
+            groups,
+            cut,
+            word_prefixes,
+            rows: &rows,
+            settings,
+            blanks: Vec::new(),
+            taken: vec![false; rows.len()],
+        };
+        // With more keys to come, a coarse cut could pool small families that a fine one will yet tell apart.
+        if matches!(cut, Cut::Marks) || settings.stage != Stage::Early {
+            search.single_positions();
+        }
         search.several_positions();
         let mut blanks = search.blanks;
         if blanks.is_empty() {
@@ -103,8 +115,21 @@ pub(super) fn find(groups: &mut Vec<Group>, cut: Cut, settings: &Settings) -> bo
     found
 }
 
+/// What stands before each word slot, if that names something.
+pub(super) fn word_prefixes(groups: &[Group]) -> HashSet<Vec<Symbol>> {
+    let mut prefixes = HashSet::default();
+    for symbols in groups.iter().map(|group| &group.outline.symbols) {
+        let first_letter = symbols.iter().position(|symbol| symbol.is_letter()).unwrap_or(symbols.len());
+        let slots = (first_letter..symbols.len()).filter(|&at| symbols[at] == Symbol::WORD);
+        prefixes.extend(slots.map(|at| symbols[..at].to_vec()));
+    }
+    prefixes
+}
+
 struct Search<'a> {
     groups: &'a [Group],
+    cut: Cut,
+    word_prefixes: HashSet<Vec<Symbol>>,
     rows: &'a [Row],
     settings: &'a Settings<'a>,
     blanks: Vec<(usize, Range<usize>)>,
@@ -120,7 +145,7 @@ impl Search<'_> {
     /// Whether most of these rows are single keys, whose names say little about structure.
     fn are_lone(&self, rows: impl ExactSizeIterator<Item = usize>) -> bool {
         let count = rows.len();
-        !self.settings.provisional && 2 * rows.filter(|&row| self.groups[row].keys == 1).count() > count
+        !self.settings.is_provisional() && 2 * rows.filter(|&row| self.groups[row].keys == 1).count() > count
     }
 
     /// Rows that differ in one field only. The largest sets choose first.
@@ -130,7 +155,7 @@ impl Search<'_> {
             let whole = row.fields.iter().fold(row.frame, |sum, field| sum.wrapping_add(field.value));
             let others =
                 (0..).zip(&row.fields).map(|(place, field)| (whole.wrapping_sub(field.value), place, index as u32));
-            contexts.extend::<std::iter::Map<_, _>>(others);
+            contexts.extend(others);
         }
         contexts.sort_unstable();
         let same_context = |left: &(u64, u32, u32), right: &(u64, u32, u32)| (left.0, left.1) == (right.0, right.1);
@@ -141,7 +166,10 @@ impl Search<'_> {
             let mut rows: Vec<_> = set.iter().map(|entry| entry.2 as usize).filter(|&row| !self.taken[row]).collect();
             let needed = self.very_many(example, field, self.are_lone(rows.iter().copied()));
             let is_plain = |row: &usize| !self.rows[*row].fields[field].is_family;
-            if rows.len() < 8 * needed || rows.iter().filter(|row| is_plain(row)).count() >= needed {
+            if !matches!(self.cut, Cut::Marks)
+                || rows.len() < 8 * needed
+                || rows.iter().filter(|row| is_plain(row)).count() >= needed
+            {
                 rows.retain(is_plain);
             }
             if rows.len() >= needed {
@@ -156,9 +184,14 @@ impl Search<'_> {
         let outline = self.groups[row].outline.view();
         let range = self.rows[row].fields[field].range();
         let (before, after) = (outline.split_at(range.start).0, outline.split_at(range.end).1);
-        let lone = lone && outline.slots.is_empty();
+        let is_known_position = self.word_prefixes.contains(before.symbols);
+        let is_between_words = before.letters() > 0 && after.letters() > 0;
+        // One user with twenty attributes gives twenty single keys too.
+        let lone = lone && (is_between_words || outline.slots.is_empty());
         match (before.letters() > 0, after.letters() > 0) {
-            (true, true) if lone => FEWEST_VALUES,
+            _ if is_known_position && lone => FEWEST_VALUES,
+            _ if is_known_position && !self.settings.is_provisional() => 8,
+            (_, true) if lone => 10,
             (true, _) | (_, true) if lone || self.settings.redact => 16,
             (true, true) => 24,
             (false, true) => 32,
@@ -208,7 +241,10 @@ impl Search<'_> {
             varying.push(field);
         }
         let is_anchored = varying.len() < rows[table[0]].fields.len();
-        if varying.len() > 1 && (is_anchored || table.len() >= 100) {
+        // A large application has hundreds of families that share no word, but each of those has many keys.
+        let are_sparse =
+            table.len() >= 2000 || 2 * table.iter().filter(|&&row| self.groups[row].keys <= 2).count() > table.len();
+        if varying.len() > 1 && are_sparse && (is_anchored || table.len() >= 100) {
             table.iter().for_each(|&row| varying.iter().for_each(|&field| self.blank(row, field)));
         }
         Vec::new()
@@ -217,15 +253,13 @@ impl Search<'_> {
 
 /// Joins words that only marks within names keep apart, as in a slug, and says whether there were any.
 pub(super) fn join(groups: &mut Vec<Group>, alphabet: &Alphabet) -> bool {
-    const WORD: Symbol = Symbol::Slot(Kind::Word);
-
     let is_joint = |symbol: &&Symbol| symbol.byte().is_some_and(|byte| is_mark(byte) && !alphabet.separates(byte));
     let mut found = false;
     for outline in groups.iter_mut().map(|group| &mut group.outline) {
         for start in (0..outline.symbols.len()).rev() {
-            if outline.symbols[start] == WORD {
+            if outline.symbols[start] == Symbol::WORD {
                 let next = start + 1 + outline.symbols[start + 1..].iter().take_while(is_joint).count();
-                if outline.symbols.get(next) == Some(&WORD) {
+                if outline.symbols.get(next) == Some(&Symbol::WORD) {
                     outline.blank(start..next + 1, Kind::Word, alphabet);
                     found = true;
                 }

@@ -30,7 +30,6 @@ struct Block {
     repeats: u64,
 }
 
-#[derive(Clone)]
 pub(super) struct Automaton {
     blocks: Vec<Block>,
     /// The bit after the last position.
@@ -51,7 +50,6 @@ impl Automaton {
     }
 
     /// Adds the positions that are reached by skipping optional ones: a carry runs through each row of them.
-    #[inline(always)]
     fn skip(&self, state: &mut [u64]) {
         let mut carry = false;
         for (bits, block) in state.iter_mut().zip(&self.blocks) {
@@ -61,13 +59,13 @@ impl Automaton {
         }
     }
 
-    #[inline(always)]
-    fn start(&self, state: &mut [u64]) {
+    fn start(&self) -> Vec<u64> {
+        let mut state = vec![0; self.blocks.len()];
         state[0] = 1;
-        self.skip(state);
+        self.skip(&mut state);
+        state
     }
 
-    #[inline(always)]
     fn read(&self, state: &mut [u64], byte: u8) {
         let mut carry = 0;
         for (bits, block) in state.iter_mut().zip(&self.blocks) {
@@ -78,31 +76,14 @@ impl Automaton {
         self.skip(state);
     }
 
-    #[inline(always)]
     fn has_ended(&self, state: &[u64]) -> bool {
         state[state.len() - 1] >> (self.end % 64) & 1 == 1
     }
 
-    #[inline(always)]
-    fn run(&self, state: &mut [u64], text: &[u8]) -> bool {
-        self.start(state);
-        for &byte in text {
-            self.read(state, byte);
-            if state.iter().all(|&bits| bits == 0) {
-                return false;
-            }
-        }
-        self.has_ended(state)
-    }
-
     pub fn matches(&self, text: &[u8]) -> bool {
-        // A state of known size stays in registers.
-        match self.blocks.len() {
-            1 => self.run(&mut [0; 1], text),
-            2 => self.run(&mut [0; 2], text),
-            blocks @ ..=16 => self.run(&mut [0; 16][..blocks], text),
-            blocks => self.run(&mut vec![0; blocks], text),
-        }
+        let mut state = self.start();
+        text.iter().for_each(|&byte| self.read(&mut state, byte));
+        self.has_ended(&state)
     }
 }
 
@@ -120,10 +101,8 @@ pub(super) fn covers(outer: &[Step], inner: &[Step]) -> bool {
     }
 
     let (outer, inner) = (Automaton::new(outer), positions(inner));
-    let mut start = vec![0; outer.blocks.len()];
-    outer.start(&mut start);
     let mut seen = HashSet::new();
-    let mut pending = vec![(0, start)];
+    let mut pending = vec![(0, outer.start())];
     while let Some((index, state)) = pending.pop() {
         if !seen.insert((index, state.clone())) {
             continue;

@@ -52,7 +52,11 @@ impl ByteSet {
     }
 
     pub fn bytes(self) -> impl Iterator<Item = u8> {
-        (0..=u8::MAX).filter(move |&byte| self.contains(byte))
+        let bits = |word: u64| std::iter::successors(Some(word), |bits| Some(bits & bits.wrapping_sub(1)));
+        let members = move |(word, base): (u64, u8)| {
+            bits(word).take_while(|&bits| bits != 0).map(move |bits| base + bits.trailing_zeros() as u8)
+        };
+        self.0.into_iter().zip([0, 64, 128, 192]).flat_map(members)
     }
 }
 

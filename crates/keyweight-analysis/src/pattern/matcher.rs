@@ -1,7 +1,9 @@
-//! Matching a key in wide strides: eight literal bytes or sixteen bytes of a class at a time.
+//! Matching a key in strides of sixteen bytes.
 //!
-//! That works as long as each run has only one place to end. What follows the first run with a choice is left to the
-//! automaton.
+//! A stride is some bytes in fixed places and the run after them, tested together with a class for each lane. Where a
+//! run could end in several places, a few are tried from the right, and then the automaton takes over.
+
+use std::sync::{Arc, OnceLock};
 
 use wide::u8x16;
 
@@ -9,7 +11,11 @@ use super::{ByteSet, Step, automaton::Automaton};
 
 const LANES: usize = 16;
 
+/// How many ends are tried in all. Each try is linear in the key.
+const MOST_TRIES: u32 = 16;
+
 /// A key that is safe to load whole vectors from.
+#[derive(Clone, Copy)]
 pub(crate) struct Subject<'a> {
     /// The key, padded to `LANES` bytes if it is shorter.
     padded: &'a [u8],
@@ -33,180 +39,214 @@ impl<'a> Subject<'a> {
         *spare = value.to_le_bytes();
         Self { padded: spare, length }
     }
-
-    /// `N` bytes that include offset `at`, and how many of them lie before it.
-    #[inline(always)]
-    fn window<const N: usize>(&self, at: usize) -> ([u8; N], usize) {
-        let start = at.min(self.padded.len() - N);
-        (*self.padded[start..].first_chunk().expect("the window ends within the padding"), at - start)
-    }
 }
 
-/// The bytes from `first` to `first + extent`, in every lane.
-#[derive(Clone, Copy)]
-struct ByteRange {
-    first: u8x16,
-    extent: u8x16,
+#[inline(always)]
+fn load(bytes: &[u8], at: usize) -> u8x16 {
+    u8x16::from_array(*bytes[at..at + LANES].first_chunk().expect("the slice is as long as a vector"))
 }
 
-impl ByteRange {
+/// One range of bytes for each lane. The second half of each table is the stride's first sixteen bytes, and the first
+/// half is its run, so that reading a table from an earlier offset suits a window that had to start earlier.
+#[derive(Clone)]
+struct Ranges {
+    negated_first: [u8; 2 * LANES],
+    extent: [u8; 2 * LANES],
+}
+
+impl Ranges {
     /// Zero in the lanes that are in range.
     #[inline(always)]
-    fn distance(&self, bytes: u8x16) -> u8x16 {
-        (bytes - self.first).saturating_sub(self.extent)
+    fn distance(&self, bytes: u8x16, offset: usize) -> u8x16 {
+        (load(&self.negated_first, offset) + bytes).saturating_sub(load(&self.extent, offset))
     }
 }
 
-#[derive(Clone)]
-struct Run {
+struct Stride {
     /// Three ranges hold digits and hexadecimal, and are tested without a loop.
-    ranges: [ByteRange; 3],
-    more_ranges: Box<[ByteRange]>,
-    takes_all: bool,
+    ranges: [Ranges; 3],
+    more_ranges: Box<[Ranges]>,
     least: usize,
     most: usize,
     /// The fewest bytes that the rest of the pattern needs.
     reserved: usize,
+    takes_all: bool,
+    ending: Ending,
 }
 
-impl Run {
-    /// `None` for a class without members.
-    fn new(step: &Step, reserved: usize) -> Option<Self> {
-        let splat = |(first, last)| ByteRange { first: u8x16::splat(first), extent: u8x16::splat(last - first) };
-        let ranges: Vec<_> = step.bytes().ranges().into_iter().map(splat).collect();
-        let last = ranges.len().checked_sub(1)?;
-        Some(Self {
-            ranges: std::array::from_fn(|index| ranges[index.min(last)]),
-            more_ranges: ranges.iter().skip(3).copied().collect(),
-            takes_all: step.bytes() == ByteSet::ALL,
-            least: step.least(),
-            most: step.most(),
-            reserved,
-        })
-    }
+/// Where a stride ends.
+enum Ending {
+    /// In a place that follows from lengths alone, so the processor can start on the next stride at once.
+    AtLimit,
+    /// Where its class does.
+    WithRun,
+    /// There or earlier, before one of these bytes.
+    Before(Box<ByteSet>),
+}
 
-    /// Where the longest run from `at` ends.
-    #[inline(always)]
-    fn end(&self, key: &Subject, mut at: usize) -> usize {
-        let limit = (at + self.most).min(key.length - self.reserved);
-        if self.takes_all {
-            return limit;
-        }
-        loop {
-            let (bytes, before) = key.window(at);
-            let bytes = u8x16::from_array(bytes);
-            let [first, second, third] = &self.ranges;
-            let distance = first.distance(bytes).min(second.distance(bytes)).min(third.distance(bytes));
-            let distance = self.more_ranges.iter().fold(distance, |least, range| least.min(range.distance(bytes)));
-            let outside = !distance.simd_eq(u8x16::splat(0)).to_bitmask();
-            let taken = (outside >> before).trailing_zeros() as usize;
-            at = (at + taken).min(limit);
-            if (taken < LANES) | (at == limit) {
-                return at;
+impl Stride {
+    /// No class may be empty.
+    fn new(fixed: &[ByteSet], run: Option<&Step>, following: &[Step], reserved: usize) -> Self {
+        let run_bytes = run.map_or(ByteSet::of(&[0]), Step::bytes);
+        let (run_ranges, fixed_ranges) =
+            (run_bytes.ranges(), fixed.iter().map(|bytes| bytes.ranges()).collect::<Vec<_>>());
+        let count = fixed_ranges.iter().map(Vec::len).fold(run_ranges.len(), usize::max);
+        let ranges = |index: usize| {
+            let range = |place: usize| {
+                let lane = place.checked_sub(LANES).and_then(|lane| fixed_ranges.get(lane)).unwrap_or(&run_ranges);
+                lane[index.min(lane.len() - 1)]
+            };
+            Ranges {
+                negated_first: std::array::from_fn(|place| range(place).0.wrapping_neg()),
+                extent: std::array::from_fn(|place| range(place).1 - range(place).0),
             }
+        };
+        let next = following.first().filter(|next| next.least() > 0).map_or(ByteSet::ALL, Step::bytes);
+        let is_fixed = |step: &Step| step.width().is_some();
+        let ending = if run.is_none_or(is_fixed) || following.iter().all(is_fixed) {
+            Ending::AtLimit
+        } else if next.overlaps(run_bytes) {
+            Ending::Before(Box::new(next))
+        } else {
+            Ending::WithRun
+        };
+        Self {
+            ranges: std::array::from_fn(ranges),
+            more_ranges: (3..count).map(ranges).collect(),
+            least: fixed.len() + run.map_or(0, Step::least),
+            most: fixed.len() + run.map_or(0, Step::most),
+            reserved,
+            takes_all: run_bytes == ByteSet::ALL,
+            ending,
         }
+    }
+
+    /// How many bytes from `at` are in their lanes' classes. Near the end of the key the count means nothing past it.
+    #[inline(always)]
+    fn fitting(&self, key: Subject, at: usize, is_first: bool) -> usize {
+        let start = at.min(key.padded.len() - LANES);
+        let (bytes, before) = (load(key.padded, start), (at - start).min(LANES));
+        let offset = if is_first { LANES - before } else { 0 };
+        let [first, second, third] = self.ranges.each_ref().map(|ranges| ranges.distance(bytes, offset));
+        let mut distance = first.min(second).min(third);
+        for ranges in &self.more_ranges {
+            distance = distance.min(ranges.distance(bytes, offset));
+        }
+        (!distance.simd_eq(u8x16::splat(0)).to_bitmask() >> before).trailing_zeros() as usize
+    }
+
+    /// Where the bytes from `at` stop fitting, or any place from `limit` on if they fit that far.
+    #[inline(always)]
+    fn reach(&self, key: Subject, mut at: usize, limit: usize) -> usize {
+        let mut taken = self.fitting(key, at, true);
+        // One condition rather than two, for one branch that is nearly always predicted.
+        while taken >= LANES + usize::from(at + LANES >= limit) {
+            if self.takes_all {
+                return limit;
+            }
+            at += LANES;
+            taken = self.fitting(key, at, false);
+        }
+        at + taken
     }
 }
 
-/// Up to eight literal bytes, and the run after them.
-#[derive(Clone, Default)]
-struct Stride {
-    literal: u64,
-    mask: u64,
-    width: usize,
-    run: Option<Box<Run>>,
+fn strides(steps: &[Step]) -> Vec<Stride> {
+    /// A longer fixed run is cheaper as a loop than as a table.
+    const LONGEST_UNROLLED: usize = 64;
+    /// Fewer lanes than this would often leave a run unfinished.
+    const LANES_FOR_RUN: usize = 9;
+
+    let mut strides = Vec::new();
+    let mut fixed = Vec::new();
+    let mut reserved: usize = steps.iter().map(Step::least).sum();
+    for (index, step) in steps.iter().enumerate() {
+        let unrolled = step.width().filter(|&width| width <= LONGEST_UNROLLED);
+        for _ in 0..unrolled.unwrap_or(0) {
+            if fixed.len() == LANES {
+                strides.push(Stride::new(&std::mem::take(&mut fixed), None, &[], reserved));
+            }
+            fixed.push(step.bytes());
+            reserved -= 1;
+        }
+        if unrolled.is_none() {
+            if fixed.len() + step.most().min(LANES_FOR_RUN) > LANES {
+                strides.push(Stride::new(&std::mem::take(&mut fixed), None, &[], reserved));
+            }
+            reserved -= step.least();
+            strides.push(Stride::new(&std::mem::take(&mut fixed), Some(step), &steps[index + 1..], reserved));
+        }
+    }
+    strides.extend((!fixed.is_empty()).then(|| Stride::new(&fixed, None, &[], 0)));
+    strides
 }
 
-/// A compiled pattern.
+/// Whether the strides match from `at` to the end, or `None` if the tries ran out first.
+#[inline(always)]
+fn walk(mut strides: &[Stride], key: Subject, mut at: usize, tries: &mut u32) -> Option<bool> {
+    while let [stride, rest @ ..] = strides {
+        let (earliest, limit) = (at + stride.least, (at + stride.most).min(key.length - stride.reserved));
+        let reach = stride.reach(key, at, limit);
+        at = match &stride.ending {
+            Ending::AtLimit if reach >= limit => limit,
+            Ending::WithRun if reach >= earliest => reach.min(limit),
+            Ending::Before(next) => {
+                return try_ends(rest, (key.padded, key.length), earliest..reach.min(limit) + 1, next, tries);
+            }
+            _ => return Some(false),
+        };
+        strides = rest;
+    }
+    Some(at == key.length)
+}
+
+#[inline(never)]
+fn try_ends(
+    rest: &[Stride],
+    (padded, length): (&[u8], usize),
+    ends: std::ops::Range<usize>,
+    next: &ByteSet,
+    tries: &mut u32,
+) -> Option<bool> {
+    let key = Subject { padded, length };
+    for end in ends.rev().filter(|&end| key.padded.get(end).is_none_or(|&byte| next.contains(byte))) {
+        *tries = tries.checked_sub(1)?;
+        if walk(rest, key, end, tries)? {
+            return Some(true);
+        }
+    }
+    Some(false)
+}
+
+/// A compiled pattern. Clones share their tables.
 #[derive(Clone)]
 pub(crate) struct Matcher {
     shortest: usize,
-    longest: usize,
-    strides: Box<[Stride]>,
-    rest: Option<Box<Rest>>,
-}
-
-/// The part of a pattern that can be read in several ways.
-#[derive(Clone)]
-struct Rest {
-    middle: Automaton,
-    suffix: Box<[u8]>,
-}
-
-impl Rest {
-    fn new(steps: &[Step]) -> Self {
-        let literal = |step: &Step| if let Step::Byte(byte) = *step { Some(byte) } else { None };
-        let (middle, suffix) = steps.split_at(steps.len() - steps.iter().rev().map_while(literal).count());
-        Self { middle: Automaton::new(middle), suffix: suffix.iter().filter_map(literal).collect() }
-    }
-
-    #[inline(never)]
-    fn matches(&self, text: &[u8]) -> bool {
-        text.strip_suffix(&*self.suffix).is_some_and(|middle| self.middle.matches(middle))
-    }
-}
-
-/// Whether taking as much as possible is the only way to match `run`.
-fn has_one_end(run: &Step, following: &[Step]) -> bool {
-    run.width().is_some()
-        || following.first().is_some_and(|next| next.least() > 0 && !next.bytes().overlaps(run.bytes()))
-        || following.iter().all(|step| step.width().is_some())
+    strides: Arc<[Stride]>,
+    /// The steps, if any run has a choice, and the automaton that is built from them when it is first needed.
+    fallback: Arc<(Box<[Step]>, OnceLock<Automaton>)>,
 }
 
 impl Matcher {
     pub fn new(steps: &[Step]) -> Self {
-        let shortest = steps.iter().map(Step::least).sum();
-        let longest = steps.iter().map(Step::most).fold(0, usize::saturating_add);
-        let mut strides: Vec<Stride> = Vec::new();
-        let mut reserved = shortest;
-        let mut rest = None;
-        for (index, step) in steps.iter().enumerate() {
-            reserved -= step.least();
-            let is_literal = matches!(step, Step::Byte(_));
-            if strides.last().is_none_or(|last| last.run.is_some() || is_literal && last.width == 8) {
-                strides.push(Stride::default());
-            }
-            let stride = strides.last_mut().expect("one was pushed");
-            if let Step::Byte(byte) = *step {
-                stride.literal |= u64::from(byte) << (8 * stride.width);
-                stride.mask |= 0xff << (8 * stride.width);
-                stride.width += 1;
-            } else if has_one_end(step, &steps[index + 1..])
-                && let Some(run) = Run::new(step, reserved)
-            {
-                stride.run = Some(Box::new(run));
-            } else {
-                rest = Some(Box::new(Rest::new(&steps[index..])));
-                break;
-            }
-        }
-        Self { shortest, longest, strides: strides.into(), rest }
+        let is_possible = steps.iter().all(|step| step.bytes() != ByteSet::NONE);
+        let strides = if is_possible { strides(steps) } else { Vec::new() };
+        let shortest = if is_possible { steps.iter().map(Step::least).sum() } else { usize::MAX };
+        let has_choice = strides.iter().any(|stride| matches!(stride.ending, Ending::Before(_)));
+        let fallback = Arc::new((if has_choice { steps.into() } else { Box::default() }, OnceLock::new()));
+        Self { shortest, strides: strides.into(), fallback }
     }
 
     #[inline(always)]
-    pub fn matches(&self, key: &Subject) -> bool {
-        if key.length < self.shortest || key.length > self.longest {
-            return false;
-        }
-        // Runs leave what later steps need, so no literal reaches past the key.
-        let mut at = 0;
-        for stride in &self.strides {
-            let (bytes, before) = key.window(at);
-            if u64::from_le_bytes(bytes).wrapping_shr(8 * before as u32) & stride.mask != stride.literal {
-                return false;
-            }
-            at += stride.width;
-            if let Some(run) = &stride.run {
-                let end = run.end(key, at);
-                if end < at + run.least {
-                    return false;
-                }
-                at = end;
-            }
-        }
-        match &self.rest {
-            None => at == key.length,
-            Some(rest) => rest.matches(&key.padded[at..key.length]),
-        }
+    pub fn matches(&self, key: Subject) -> bool {
+        key.length >= self.shortest
+            && walk(&self.strides, key, 0, &mut { MOST_TRIES })
+                .unwrap_or_else(|| self.matches_by_automaton(&key.padded[..key.length]))
+    }
+
+    #[cold]
+    fn matches_by_automaton(&self, key: &[u8]) -> bool {
+        let (steps, automaton) = &*self.fallback;
+        automaton.get_or_init(|| Automaton::new(steps)).matches(key)
     }
 }

@@ -39,7 +39,7 @@ pub struct Pattern {
     text: String,
     pieces: Box<[Piece]>,
     /// Built on first use: most inferred patterns are only printed.
-    matcher: OnceLock<Box<Matcher>>,
+    matcher: OnceLock<Matcher>,
 }
 
 /// One element of a pattern.
@@ -100,7 +100,7 @@ impl Pattern {
     /// Whether the whole of `key` matches, in time linear in its length.
     #[inline]
     pub fn matches(&self, key: &[u8]) -> bool {
-        self.matcher.get_or_init(|| Box::new(Matcher::new(&self.steps()))).matches(&Subject::new(key, &mut [0; _]))
+        self.matcher.get_or_init(|| Matcher::new(&self.steps())).matches(Subject::new(key, &mut [0; _]))
     }
 
     /// Whether every key that `other` matches is matched by this pattern too.

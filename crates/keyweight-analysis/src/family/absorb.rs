@@ -130,9 +130,9 @@ impl Pair<'_> {
             if slot.fixed_length().is_some() { self.host.keys.saturating_mul(8) } else { self.host.keys / 4 };
         let reads_as_text = || {
             let text: Vec<_> = stretch.symbols.iter().map(|symbol| symbol.byte().unwrap_or(b'0')).collect();
+            let has_word = text.split(|&byte| is_mark(byte)).any(|word| word.len() > 3 && is_plain_word(word));
             slot.kind == Kind::Bytes && values.shortest > 8
-                || slot.kind != Kind::Hex
-                    && text.split(|&byte| is_mark(byte)).any(|word| word.len() > 3 && is_plain_word(word))
+                || slot.kind != Kind::Hex && has_word && !(self.is_anchored() && slot.fixed_length().is_some())
                 || !self.is_anchored() && values.classes.has(Classes::COLON)
         };
         is_akin || self.guest.keys <= most_keys && !reads_as_text()

@@ -43,7 +43,7 @@ impl<'a> Subject<'a> {
 
 #[inline(always)]
 fn load(bytes: &[u8], at: usize) -> u8x16 {
-    u8x16::from_array(*bytes[at..at + LANES].first_chunk().expect("the slice is as long as a vector"))
+    u8x16::from_array(*bytes[at..].first_chunk().expect("a whole vector is left"))
 }
 
 /// One range of bytes for each lane. The second half of each table is the stride's first sixteen bytes, and the first
@@ -124,8 +124,8 @@ impl Stride {
     /// How many bytes from `at` are in their lanes' classes. Near the end of the key the count means nothing past it.
     #[inline(always)]
     fn fitting(&self, key: Subject, at: usize, is_first: bool) -> usize {
-        let start = at.min(key.padded.len() - LANES);
-        let (bytes, before) = (load(key.padded, start), (at - start).min(LANES));
+        let start = at.min(key.padded.len().checked_sub(LANES).expect("short keys are padded"));
+        let (bytes, before) = (load(key.padded, start), (at - start) % LANES);
         let offset = if is_first { LANES - before } else { 0 };
         let [first, second, third] = self.ranges.each_ref().map(|ranges| ranges.distance(bytes, offset));
         let mut distance = first.min(second).min(third);

@@ -73,8 +73,10 @@ fn each_family_gets_a_row_of_its_own_in_any_order() {
         let pair =
             |(key, family): &(Vec<u8>, String)| (family.clone(), families.classifier.pattern(key).unwrap().clone());
         let pairs: BTreeSet<_> = drawn.iter().map(pair).collect();
-        let expected: BTreeSet<_> = drawn.iter().map(|(_, family)| family).collect();
-        assert_eq!((pairs.len(), families.rows.len()), (expected.len(), expected.len()), "{pairs:#?}");
+        let is_shared =
+            |pair: &&(_, _)| pairs.iter().filter(|other| other.0 == pair.0 || other.1 == pair.1).count() > 1;
+        let mistakes: Vec<_> = pairs.iter().filter(is_shared).collect();
+        assert!(mistakes.is_empty(), "{mistakes:?}");
         results.insert(texts(&families));
     }
     assert_eq!(results.len(), 1, "{results:#?}");

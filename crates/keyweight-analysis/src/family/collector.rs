@@ -11,7 +11,7 @@ use super::{
     conceal::FirstWords,
     held::{self, HeldKeys},
     infer::{self, Group, Settings, Stage},
-    outline::{Kind, Outline, View},
+    outline::{Kind, Outline, Slot, View},
     rules::{Fit, LONG_KEY, Rule, RuleSet},
     source::Source,
     worker::Noticeboard,
@@ -165,8 +165,15 @@ impl<T: Tally> Collector<T> {
     fn make_room(&mut self) {
         let mut groups = self.infer(Stage::Early);
         // A rule that names nothing could swallow families too small to have shown yet, so it waits as long as it can.
-        let is_greedy = |outline: View| outline.letters() == 0 && (outline.has(Kind::Word) || outline.has(Kind::Email));
-        groups.retain(|group| self.capacity == MOST_LOAD || !is_greedy(group.outline.view()));
+        let is_wide = |slot: &Slot| match slot.kind {
+            Kind::Token => slot.fixed_length().is_none(),
+            kind => matches!(kind, Kind::Word | Kind::Email),
+        };
+        let is_greedy = |outline: View| outline.letters() == 0 && outline.slots.iter().any(is_wide);
+        // A rare one with words may be a corner of a larger family, and would slow that down.
+        let is_early =
+            |group: &Group| group.outline.view().has(Kind::Word) && group.members.len() < self.held.len() / 16;
+        groups.retain(|group| self.capacity == MOST_LOAD || !(is_greedy(group.outline.view()) || is_early(group)));
         self.learn(groups, self.capacity / 256, Fit::Tight, MOST_FAMILY_RULES);
         if self.capacity == MOST_LOAD {
             self.relieve(Fit::LongKeys, MOST_LOAD / 8);

@@ -9,7 +9,7 @@ use super::{
     alphabet::Alphabet,
     infer::{Group, Settings, regroup},
     outline::{Kind, Outline, Symbol},
-    shapes::{is_base64_mark, is_plain_word},
+    shapes::{is_base64_mark, is_plain_word, might_be_random},
     source::{Reader, Source},
     words,
 };
@@ -21,6 +21,7 @@ const FEWEST_SHARING: u64 = 20;
 pub(super) fn token_edges(groups: &mut Vec<Group>, settings: &Settings) {
     let mut changed = false;
     for Group { outline, keys, .. } in groups.iter_mut() {
+        changed |= settings.redact && possible_tokens(outline, settings.alphabet);
         let mut at = 0;
         while at < outline.symbols.len() {
             if outline.symbols[at] == Symbol::Slot(Kind::Token) && (*keys == 1 || settings.redact) {
@@ -38,12 +39,30 @@ pub(super) fn token_edges(groups: &mut Vec<Group>, settings: &Settings) {
     }
 }
 
-/// How many of the symbols that lead away from a token are base64, up to a plain word and its mark.
-fn scraps<'a>(symbols: impl Iterator<Item = &'a Symbol>, backwards: bool) -> usize {
-    let as_base64 = |symbol: &Symbol| match *symbol {
+/// A byte that stands for the symbol, if that may be part of a token.
+fn as_base64(symbol: &Symbol) -> Option<u8> {
+    match *symbol {
         Symbol::Byte(byte) => Some(byte).filter(|byte| byte.is_ascii_alphanumeric() || is_base64_mark(byte)),
         Symbol::Slot(kind) => [Kind::Int, Kind::Hex, Kind::Token].contains(&kind).then_some(b'0'),
-    };
+    }
+}
+
+/// Blanks the runs of letters and digits that might be tokens, and says whether there were any.
+fn possible_tokens(outline: &mut Outline, alphabet: &Alphabet) -> bool {
+    let text: Vec<_> = outline.symbols.iter().map(|symbol| as_base64(symbol).unwrap_or(b' ')).collect();
+    let (mut end, mut changed) = (text.len(), false);
+    for run in text.rsplit(|byte| !byte.is_ascii_alphanumeric()) {
+        if might_be_random(run) {
+            outline.blank(end - run.len()..end, Kind::Token, alphabet);
+            changed = true;
+        }
+        end = end.saturating_sub(run.len() + 1);
+    }
+    changed
+}
+
+/// How many of the symbols that lead away from a token are base64, up to a plain word and its mark.
+fn scraps<'a>(symbols: impl Iterator<Item = &'a Symbol>, backwards: bool) -> usize {
     let text: Vec<u8> = symbols.map_while(as_base64).collect();
     let mut length: usize = 0;
     for piece in text.split(is_base64_mark) {
@@ -61,9 +80,13 @@ fn scraps<'a>(symbols: impl Iterator<Item = &'a Symbol>, backwards: bool) -> usi
 
 /// The stretches between separators.
 fn fields(outline: &Outline, alphabet: &Alphabet) -> Vec<Range<usize>> {
-    let mut start = 0;
-    let fields = outline.symbols.split(|symbol| symbol.byte().is_some_and(|byte| alphabet.separates(byte)));
-    fields.map(|field| (start..start + field.len(), start += field.len() + 1).0).collect()
+    let mut next = 0;
+    let range = |field: &[Symbol]| {
+        let start = next;
+        next += field.len() + 1;
+        start..start + field.len()
+    };
+    outline.symbols.split(|symbol| symbol.byte().is_some_and(|byte| alphabet.separates(byte))).map(range).collect()
 }
 
 /// Blanks the literal text in a range, keeping a final `*`.

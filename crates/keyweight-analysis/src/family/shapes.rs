@@ -217,22 +217,34 @@ fn is_hex(digits: &[u8]) -> bool {
     (!is_tagged || is_pair || letters >= 8) && has_one_case(digits)
 }
 
-/// Whether letters and digits alternate more often than they do in names, even in camel case.
+/// How often a run turns from letters to digits or back, or to a capital that starts no word.
+fn turns(run: &[u8]) -> usize {
+    let is_turn = |index: &usize| {
+        let (previous, byte) = (run[index - 1], run[*index]);
+        let starts_word = || count(&run[index + 1..run.len().min(index + 3)], u8::is_ascii_lowercase) == 2;
+        previous.is_ascii_digit() != byte.is_ascii_digit()
+            || previous.is_ascii_lowercase() && byte.is_ascii_uppercase() && !starts_word()
+    };
+    (1..run.len()).filter(is_turn).count()
+}
+
+/// Whether a run turns more often than names do, even in camel case.
 fn looks_random(run: &[u8]) -> bool {
     const LONGEST_WORD: usize = 64;
 
-    if run.len() < 8 {
-        return false;
+    run.len() >= 8
+        && 5 * run.iter().filter(|byte| byte.is_ascii_alphabetic()).count() >= 2 * run.len()
+        && (run.len() > LONGEST_WORD || turns(run) >= 3 + run.len() / 10)
+}
+
+/// Like [`looks_random`], for when a miss would give away a secret and a false alarm only hides a name.
+pub(super) fn might_be_random(run: &[u8]) -> bool {
+    let has_digit = run.iter().any(u8::is_ascii_digit);
+    if has_one_case(run) {
+        return turns(run) >= 3 || run.len() >= 20;
     }
-    let is_break = |index: &usize| {
-        let (previous, byte) = (run[index - 1], run[*index]);
-        let starts_word = count(&run[index + 1..run.len().min(index + 3)], u8::is_ascii_lowercase) == 2;
-        previous.is_ascii_digit() != byte.is_ascii_digit()
-            || previous.is_ascii_lowercase() && byte.is_ascii_uppercase() && !starts_word
-    };
-    let letters = run.iter().filter(|byte| byte.is_ascii_alphabetic()).count();
-    5 * letters >= 2 * run.len()
-        && (run.len() > LONGEST_WORD || (1..run.len()).filter(is_break).count() >= 3 + run.len() / 10)
+    let capitals = run.iter().filter(|byte| byte.is_ascii_uppercase()).count();
+    turns(run) >= if has_digit { 2 } else { 3 } || run.len() >= 8 && 3 * capitals >= run.len()
 }
 
 /// Whether `text` starts like `form`, in which `x` is a hexadecimal digit and `9` a decimal one.

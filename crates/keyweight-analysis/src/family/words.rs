@@ -191,6 +191,7 @@ impl Search<'_> {
         match (before.letters() > 0, after.letters() > 0) {
             _ if is_known_position && lone => FEWEST_VALUES,
             _ if is_known_position && !self.settings.is_provisional() => 8,
+            (true, true) if lone && !outline.slots.is_empty() => 5,
             (_, true) if lone => 10,
             (true, _) | (_, true) if lone || self.settings.redact => 16,
             (true, true) => 24,
@@ -218,7 +219,7 @@ impl Search<'_> {
         /// A value in one of this many rows is taken for structure at first.
         const COMMON: usize = 16;
 
-        let fewest_rows = if self.are_lone(table.iter().copied()) { 24 } else { 200 };
+        let fewest_rows = if self.are_lone(table.iter().copied()) { 24 } else { 64 };
         if table.len() < fewest_rows {
             return Vec::new();
         }
@@ -231,7 +232,7 @@ impl Search<'_> {
             }
             let mut counts = HashMap::<u64, usize>::new();
             table.iter().for_each(|row| *counts.entry(value(row)).or_default() += 1);
-            let is_narrow = counts.len() < fewest_rows.min(64);
+            let is_narrow = counts.len() < fewest_rows;
             let common = (table.len() / COMMON).max(4);
             if is_narrow || counts.values().any(|&count| count >= common) {
                 let part = |row: &usize| Some(value(row)).filter(|value| is_narrow || counts[value] >= common);
@@ -244,7 +245,7 @@ impl Search<'_> {
         // A large application has hundreds of families that share no word, but each of those has many keys.
         let are_sparse =
             table.len() >= 2000 || 2 * table.iter().filter(|&&row| self.groups[row].keys <= 2).count() > table.len();
-        if varying.len() > 1 && are_sparse && (is_anchored || table.len() >= 100) {
+        if varying.len() > 1 && are_sparse && (is_anchored || table.len() >= 4 * fewest_rows) {
             table.iter().for_each(|&row| varying.iter().for_each(|&field| self.blank(row, field)));
         }
         Vec::new()

@@ -49,6 +49,7 @@ fn load(bytes: &[u8], at: usize) -> u8x16 {
 /// One range of bytes for each lane. The second half of each table is the stride's first sixteen bytes, and the first
 /// half is its run, so that reading a table from an earlier offset suits a window that had to start earlier.
 #[derive(Clone)]
+#[repr(align(32))]
 struct Ranges {
     negated_first: [u8; 2 * LANES],
     extent: [u8; 2 * LANES],
@@ -65,7 +66,7 @@ impl Ranges {
 struct Stride {
     /// Three ranges hold digits and hexadecimal, and are tested without a loop.
     ranges: [Ranges; 3],
-    more_ranges: Box<[Ranges]>,
+    more_ranges: Box<[[Ranges; 4]]>,
     least: usize,
     most: usize,
     /// The fewest bytes that the rest of the pattern needs.
@@ -112,7 +113,10 @@ impl Stride {
         };
         Self {
             ranges: std::array::from_fn(ranges),
-            more_ranges: (3..count).map(ranges).collect(),
+            more_ranges: (3..count)
+                .step_by(4)
+                .map(|first| std::array::from_fn(|index| ranges(first + index)))
+                .collect(),
             least: fixed.len() + run.map_or(0, Step::least),
             most: fixed.len() + run.map_or(0, Step::most),
             reserved,
@@ -129,8 +133,9 @@ impl Stride {
         let offset = if is_first { LANES - before } else { 0 };
         let [first, second, third] = self.ranges.each_ref().map(|ranges| ranges.distance(bytes, offset));
         let mut distance = first.min(second).min(third);
-        for ranges in &self.more_ranges {
-            distance = distance.min(ranges.distance(bytes, offset));
+        for more in &self.more_ranges {
+            let [first, second, third, fourth] = more.each_ref().map(|ranges| ranges.distance(bytes, offset));
+            distance = distance.min(first.min(second).min(third.min(fourth)));
         }
         (!distance.simd_eq(u8x16::splat(0)).to_bitmask() >> before).trailing_zeros() as usize
     }
@@ -139,8 +144,7 @@ impl Stride {
     #[inline(always)]
     fn reach(&self, key: Subject, mut at: usize, limit: usize) -> usize {
         let mut taken = self.fitting(key, at, true);
-        // One condition rather than two, for one branch that is nearly always predicted.
-        while taken >= LANES + usize::from(at + LANES >= limit) {
+        while self.most > LANES && taken == LANES && at + LANES < limit {
             if self.takes_all {
                 return limit;
             }

@@ -118,6 +118,13 @@ fn a_length_byte_does_not_split_a_family() {
 }
 
 #[test]
+fn a_few_single_keys_with_ids_are_one_family() {
+    let mut draw = Draw(3);
+    let keys: Vec<_> = (0..8).map(|_| draw.key("catalog:<name>:rules:v<small>")).collect();
+    assert_eq!(infer(&keys, &Options::default()).rows.len(), 1);
+}
+
+#[test]
 fn the_users_patterns_come_first_and_the_first_match_wins() {
     let keys = keys("t:<acme|globex>:cart:<int>\nt:acme:log:<int>\nuser:<int>", 100, 4);
     let patterns = ["unused:*", "t:<word>:cart:*", "t:*"].map(|text| text.parse().unwrap()).into();
@@ -204,6 +211,17 @@ fn redaction_keeps_shared_structure_and_nothing_else() {
         "user:<int>:cart",
     ];
     assert_eq!(texts(&infer(&all, &redacting())), expected);
+}
+
+#[test]
+fn a_token_is_redacted_however_many_keys_share_it() {
+    let mut draw = Draw(13);
+    for template in ["<mixed16>", "<lower32>", "<url22>", "<base43>"].repeat(40) {
+        let token = String::from_utf8(draw.key(template)).unwrap();
+        let keys: Vec<_> = (0..30).map(|field| format!("live:{token}:{field}").into()).collect();
+        let pattern = texts(&infer(&keys, &redacting())).concat();
+        assert!((0..token.len() - 7).all(|start| !pattern.contains(&token[start..start + 8])), "{token} in {pattern}");
+    }
 }
 
 /// Keys from scraps that the shapes are made of, so that shapes nearly form, overlap and break off.

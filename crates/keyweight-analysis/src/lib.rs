@@ -2,5 +2,6 @@
 
 pub mod family;
 pub mod histogram;
+pub mod memory;
 pub mod name;
 pub mod pattern;

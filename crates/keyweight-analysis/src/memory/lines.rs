@@ -1,0 +1,205 @@
+//! The release lines. Each is an earlier one, with what changed.
+
+use keyweight_rdb::{Container, Product};
+
+use super::facts::*;
+
+/// Each product's lines, oldest first.
+pub(super) static LINES: &[Line] = &[
+    REDIS_6_2, REDIS_7_0, REDIS_7_2, REDIS_7_4, REDIS_8_0, REDIS_8_2, REDIS_8_4, REDIS_8_6, REDIS_8_8, VALKEY_7_2,
+    VALKEY_8_0, VALKEY_8_1, VALKEY_9_0, VALKEY_9_1,
+];
+
+const fn table(header: u64, entries: Entries) -> Table {
+    Table { header, metadata: 0, entries }
+}
+
+const fn tables(design: Design, each: Table) -> Tables {
+    Tables { design, averaged: true, set: each, hash: each, sorted_set: each }
+}
+
+/// A `dict` without values, which is reported as if it had them.
+const KEYS_ONLY: Table = table(56, Entries::Colliding { reported: 24 });
+
+/// Strings whose header must also be able to hold the size of their allocation.
+const ROOMY_STRINGS: Strings = Strings { wider_from: [253, 65531], short_unrounded: false };
+
+const EMBEDDING: Embedding =
+    Embedding { limit: 41, counts_header: false, counts_expiry: false, reuses_pointer: false, reports_name: true };
+
+const REDIS_6_2: Line = Line {
+    product: Product::Redis,
+    version: (6, 2),
+    checked: true,
+    rdb_version: 9,
+    keys: Keys::Apart,
+    strings: Strings { wider_from: [256, 65536], short_unrounded: true },
+    blobs: Blobs {
+        container: Container::Ziplist,
+        unrounded: true,
+        sets_and_lists: false,
+        scores: Scores::Printf { whole_bits: 52 },
+    },
+    lists: Lists { header: 40, node: 32, averages_elements: false, plain_nodes: false },
+    tables: tables(Design::Chained, table(96, Entries::Each)),
+    loader: Loader {
+        presizes_hash: false,
+        presizes_sorted_set: false,
+        reserve_shrinks: true,
+        second_reserve: SecondReserve::Rest,
+    },
+    pairs: Pairs::Apart,
+    field_expiries: FieldExpiries::Unsupported,
+    skiplists: Skiplists { node: 24, embeds_member: false, fixed_reported: 688, fixed_held: 688 },
+    streams: Streams {
+        header: 40,
+        group: 32,
+        consumer: 24,
+        pending: 24,
+        trees: Trees::Guessed,
+        indexes_pending: false,
+        producers: Producers::Unsupported,
+    },
+    has_arrays: false,
+    keyspace: Keyspace { grows_when_full: false, database: 0, cluster: Cluster::Tree },
+};
+
+const REDIS_7_0: Line = Line {
+    version: (7, 0),
+    rdb_version: 10,
+    strings: Strings { short_unrounded: false, ..REDIS_6_2.strings },
+    blobs: Blobs {
+        container: Container::Listpack,
+        unrounded: false,
+        sets_and_lists: false,
+        scores: Scores::Printf { whole_bits: 62 },
+    },
+    lists: Lists { node: 40, ..REDIS_6_2.lists },
+    tables: tables(Design::Chained, table(56, Entries::Each)),
+    loader: Loader { presizes_hash: true, ..REDIS_6_2.loader },
+    streams: Streams { header: 80, group: 40, ..REDIS_6_2.streams },
+    keyspace: Keyspace { cluster: Cluster::Links { reported: 16 }, ..REDIS_6_2.keyspace },
+    ..REDIS_6_2
+};
+
+const REDIS_7_2: Line = Line {
+    version: (7, 2),
+    rdb_version: 11,
+    blobs: Blobs { sets_and_lists: true, scores: Scores::Grisu, ..REDIS_7_0.blobs },
+    tables: Tables { set: KEYS_ONLY, ..REDIS_7_0.tables },
+    loader: Loader { presizes_sorted_set: true, ..REDIS_7_0.loader },
+    streams: Streams { consumer: 32, ..REDIS_7_0.streams },
+    keyspace: Keyspace { cluster: Cluster::Links { reported: 8 }, ..REDIS_7_0.keyspace },
+    ..REDIS_7_0
+};
+
+const REDIS_7_4: Line = Line {
+    version: (7, 4),
+    rdb_version: 12,
+    lists: Lists { plain_nodes: true, ..REDIS_7_2.lists },
+    loader: Loader { reserve_shrinks: false, ..REDIS_7_2.loader },
+    pairs: Pairs::TaggedField,
+    field_expiries: FieldExpiries::Buckets { listpack_header: 32 },
+    keyspace: Keyspace { grows_when_full: true, database: 0, cluster: Cluster::Tables { keys: 64, expiries: 64 } },
+    ..REDIS_7_2
+};
+
+const REDIS_8_0: Line = Line {
+    version: (8, 0),
+    lists: Lists { averages_elements: true, ..REDIS_7_4.lists },
+    keyspace: Keyspace { database: 2600, ..REDIS_7_4.keyspace },
+    ..REDIS_7_4
+};
+
+const REDIS_8_2: Line = Line {
+    version: (8, 2),
+    checked: false,
+    keys: Keys::InObject(EMBEDDING),
+    strings: ROOMY_STRINGS,
+    tables: Tables { sorted_set: table(56, Entries::Each), ..REDIS_8_0.tables },
+    field_expiries: FieldExpiries::Buckets { listpack_header: 24 },
+    ..REDIS_8_0
+};
+
+const REDIS_8_4: Line = Line { version: (8, 4), checked: false, rdb_version: 12, ..REDIS_8_6 };
+
+const REDIS_8_6: Line = Line {
+    version: (8, 6),
+    checked: true,
+    rdb_version: 13,
+    strings: Strings { short_unrounded: true, ..ROOMY_STRINGS },
+    blobs: Blobs { unrounded: true, ..REDIS_8_2.blobs },
+    lists: Lists { header: 48, ..REDIS_8_2.lists },
+    tables: Tables {
+        averaged: false,
+        sorted_set: KEYS_ONLY,
+        ..tables(Design::Chained, Table { metadata: 8, ..KEYS_ONLY })
+    },
+    loader: Loader { second_reserve: SecondReserve::All, ..REDIS_8_2.loader },
+    pairs: Pairs::Joined { expiry: 16, unrounded: true },
+    skiplists: Skiplists { node: 16, embeds_member: true, fixed_reported: 696, fixed_held: 696 },
+    streams: Streams {
+        header: 160,
+        group: 56,
+        consumer: 32,
+        pending: 64,
+        trees: Trees::Counted,
+        indexes_pending: true,
+        producers: Producers::NamesUnreported,
+    },
+    keyspace: Keyspace { cluster: Cluster::Tables { keys: 2560, expiries: 64 }, ..REDIS_8_2.keyspace },
+    ..REDIS_8_2
+};
+
+const REDIS_8_8: Line = Line {
+    version: (8, 8),
+    rdb_version: 14,
+    streams: Streams { group: 64, producers: Producers::NamesReported, ..REDIS_8_6.streams },
+    has_arrays: true,
+    keyspace: Keyspace { database: 0, cluster: Cluster::Tables { keys: 112, expiries: 64 }, ..REDIS_8_6.keyspace },
+    ..REDIS_8_6
+};
+
+const VALKEY_7_2: Line = Line { product: Product::Valkey, checked: false, ..REDIS_7_2 };
+
+const VALKEY_8_0: Line = Line {
+    product: Product::Valkey,
+    version: (8, 0),
+    rdb_version: 11,
+    keys: Keys::InEntry,
+    tables: Tables { set: table(56, Entries::CollidingReported), ..REDIS_7_4.tables },
+    pairs: Pairs::Apart,
+    field_expiries: FieldExpiries::Unsupported,
+    ..REDIS_7_4
+};
+
+const VALKEY_8_1: Line = Line {
+    version: (8, 1),
+    keys: Keys::InObject(Embedding { counts_expiry: true, reports_name: false, ..EMBEDDING }),
+    strings: ROOMY_STRINGS,
+    tables: tables(Design::Bucketed, table(72, Entries::None)),
+    loader: Loader { second_reserve: SecondReserve::AnyRest, ..VALKEY_8_0.loader },
+    pairs: Pairs::Joined { expiry: 8, unrounded: false },
+    streams: Streams { trees: Trees::Averaged, ..VALKEY_8_0.streams },
+    keyspace: Keyspace { grows_when_full: false, database: 0, cluster: Cluster::Tables { keys: 96, expiries: 96 } },
+    ..VALKEY_8_0
+};
+
+const VALKEY_9_0_EMBEDDING: Embedding = Embedding { limit: 43, counts_header: true, counts_expiry: true, ..EMBEDDING };
+
+const VALKEY_9_0: Line = Line {
+    version: (9, 0),
+    rdb_version: 80,
+    keys: Keys::InObject(VALKEY_9_0_EMBEDDING),
+    tables: Tables { hash: table(80, Entries::None), ..VALKEY_8_1.tables },
+    field_expiries: FieldExpiries::VolatileSet,
+    ..VALKEY_8_1
+};
+
+const VALKEY_9_1: Line = Line {
+    version: (9, 1),
+    keys: Keys::InObject(Embedding { limit: 115, reuses_pointer: true, ..VALKEY_9_0_EMBEDDING }),
+    tables: Tables { hash: table(88, Entries::None), ..tables(Design::Bucketed, table(80, Entries::None)) },
+    skiplists: Skiplists { node: 17, embeds_member: true, fixed_reported: 544, fixed_held: 656 },
+    ..VALKEY_9_0
+};

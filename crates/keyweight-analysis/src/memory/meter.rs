@@ -1,0 +1,201 @@
+//! From one key's items to its footprint.
+
+use keyweight_rdb::{Container, DataType, Element, Fault, Item, Key, Packed, Scratch, Storage, Str, StreamItem};
+
+use super::array::Array;
+use super::collection::{Collection, Kind, Source};
+use super::facts::FieldExpiries;
+use super::footprint::{Cliff, Cost, Encoding, Estimate, Footprint};
+use super::list::List;
+use super::model::Model;
+use super::object::{Head, length};
+use super::stream::Stream;
+
+/// Measures keys, one after another.
+///
+/// Call [`begin`](Self::begin), then a method for each item in the order of the dump, then [`finish`](Self::finish), all
+/// with the same model. Items that have no method here do not count. A key that is left unfinished does no harm.
+#[derive(Debug, Default)]
+pub struct Meter {
+    route: Route,
+    head: Head,
+    source: Source,
+    /// The answer for a key that is one string or one blob.
+    whole: Footprint,
+    collection: Collection,
+    list: List,
+    stream: Stream,
+    array: Array,
+    /// The bytes of a value whose layout is not known.
+    opaque: Cost,
+}
+
+/// Which part of the meter takes the current key's items.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Route {
+    #[default]
+    String,
+    /// A set, hash or sorted set in one blob, unless the load turns out to change it.
+    Blob,
+    Collection,
+    List,
+    Stream,
+    Array,
+    Opaque(Encoding),
+}
+
+impl Meter {
+    /// Starts a key.
+    #[inline(always)]
+    pub fn begin(&mut self, model: &Model, key: &Key<'_>) {
+        self.head = Head::of(key);
+        match (key.data_type, key.storage) {
+            (DataType::String, _) => self.route = Route::String,
+            (DataType::Set | DataType::Hash | DataType::SortedSet, Storage::Packed(container)) => {
+                self.route = Route::Blob;
+                self.source = source(model, key.data_type, Some(container), key.element_expiries);
+            }
+            _ => self.begin_other(model, key.data_type, key.storage, key.element_expiries, key.count),
+        }
+    }
+
+    #[inline(never)]
+    fn begin_other(&mut self, model: &Model, data_type: DataType, storage: Storage, has_expiries: bool, count: u64) {
+        self.opaque = Cost::default();
+        self.route = match (data_type, storage) {
+            (DataType::List, _) => {
+                self.list = List::new(model, storage);
+                Route::List
+            }
+            (_, Storage::Templated { packed: true }) => Route::Opaque(Encoding::Listpack),
+            (_, Storage::Templated { packed: false }) => Route::Opaque(Encoding::Hashtable),
+            (DataType::Set | DataType::Hash | DataType::SortedSet | DataType::PathHash, _) => {
+                let count = if data_type == DataType::PathHash { u64::MAX } else { count };
+                self.collection.begin(model, source(model, data_type, None, has_expiries), count);
+                Route::Collection
+            }
+            (DataType::Stream, _) => {
+                self.stream.begin();
+                Route::Stream
+            }
+            (DataType::Array, _) => {
+                self.array = Array::default();
+                Route::Array
+            }
+            _ => Route::Opaque(Encoding::Raw),
+        };
+    }
+
+    /// Takes an element that the dump stores on its own, and not one from inside a blob.
+    #[inline(always)]
+    pub fn element(&mut self, model: &Model, element: &Element<'_>) {
+        match self.route {
+            Route::String => self.whole = model.string_key(self.head, &element.value),
+            Route::Collection => self.collection.element(model, element),
+            _ => self.other_element(model, *element),
+        }
+    }
+
+    #[inline(never)]
+    fn other_element(&mut self, model: &Model, element: Element<'_>) {
+        match self.route {
+            Route::List => self.list.element(model, &element.value),
+            Route::Array => self.array.element(model, &element),
+            _ => {
+                let is_number = matches!(element.value, Str::Int(_) | Str::Float(_));
+                self.opaque += Cost::both(if is_number { 8 } else { length(&element.value) });
+            }
+        }
+    }
+
+    /// Takes a blob, of which `count` is the [`Packed::count`]. It is unpacked only if the load changes it.
+    #[inline(always)]
+    pub fn packed(
+        &mut self,
+        model: &Model,
+        packed: &Packed<'_>,
+        count: u64,
+        scratch: &mut Scratch,
+    ) -> Result<(), Fault> {
+        let container = packed.container();
+        let is_native = (container == model.line.blobs.container) | (container == Container::Intset);
+        if self.route == Route::Blob
+            && is_native
+            && !self.source.is_foreign
+            && self.source.stays_packed(model, container, count)
+        {
+            let (value, encoding) = model.packed_value(container, length(&packed.blob()), self.source.has_expiries);
+            self.whole = (model.key(self.head) + value).labelled(encoding, model.best_estimate);
+            return Ok(());
+        }
+        self.other_packed(model, *packed, count, scratch)
+    }
+
+    #[inline(never)]
+    fn other_packed(
+        &mut self,
+        model: &Model,
+        packed: Packed<'_>,
+        count: u64,
+        scratch: &mut Scratch,
+    ) -> Result<(), Fault> {
+        match self.route {
+            Route::List => return self.list.packed(model, &packed, count, scratch),
+            Route::Stream => self.stream.node(model, &packed),
+            Route::Blob => {
+                self.route = Route::Collection;
+                self.collection.begin(model, self.source, count);
+                return packed.unpack(scratch, |item| {
+                    if let Item::Element(element) = item {
+                        self.collection.element(model, &element);
+                    }
+                    Ok(())
+                });
+            }
+            _ => self.opaque += model.blob(length(&packed.blob())),
+        }
+        Ok(())
+    }
+
+    /// Takes a piece of a stream's bookkeeping.
+    pub fn stream(&mut self, model: &Model, item: &StreamItem<'_>, scratch: &mut Scratch) -> Result<(), Fault> {
+        self.stream.item(model, item, scratch)
+    }
+
+    /// Ends the key.
+    #[inline(always)]
+    pub fn finish(&mut self, model: &Model) -> Footprint {
+        if matches!(self.route, Route::String | Route::Blob) { self.whole } else { self.finish_other(model) }
+    }
+
+    #[inline(never)]
+    fn finish_other(&mut self, model: &Model) -> Footprint {
+        let key = model.key(self.head);
+        let footprint = match self.route {
+            Route::String | Route::Blob => self.whole,
+            Route::Collection => self.collection.finish(model, key),
+            Route::List => self.list.finish(model, key),
+            Route::Stream => self.stream.finish(model, key),
+            Route::Array => self.array.finish(model, key),
+            Route::Opaque(encoding) => (key + self.opaque).labelled(encoding, Estimate::Rough),
+        };
+        Footprint { estimate: footprint.estimate.max(model.best_estimate), ..footprint }
+    }
+
+    /// What it would take to pack the key just finished, if that is a table within four times its limits.
+    #[inline(always)]
+    pub fn cliff(&self, model: &Model) -> Option<Cliff> {
+        if self.route == Route::Collection { self.collection.cliff(model, model.key(self.head)) } else { None }
+    }
+}
+
+#[inline(always)]
+fn source(model: &Model, data_type: DataType, container: Option<Container>, has_expiries: bool) -> Source {
+    let modelled = data_type == DataType::Hash && model.line.field_expiries != FieldExpiries::Unsupported;
+    Source {
+        kind: Kind::of(data_type),
+        container,
+        has_expiries: has_expiries && modelled,
+        is_foreign: (has_expiries && !modelled) || data_type == DataType::PathHash,
+    }
+}

@@ -57,6 +57,7 @@
 //! it element by element, and an element that is larger than the buffer arrives as [`Chunk`]s. The buffer grows only
 //! for one name, aux field, function library or [`Packed`] blob that does not fit. See [`limits`] for what is refused.
 
+mod batch;
 mod decoder;
 mod error;
 mod event;
@@ -72,12 +73,13 @@ mod string;
 mod trailer;
 mod value;
 
+pub use batch::{Batch, Cursor};
 pub use decoder::Decoder;
 pub use error::{Error, ErrorKind, Fault};
 pub use event::{Event, Key, Stop, Visitor};
 pub use origin::{Dialect, Header, Origin, Product};
 pub use packed::{Container, Packed};
-pub use reader::{Batch, Reader};
+pub use reader::Reader;
 pub use slice::{Events, events};
 pub use stream::{Consumer, Group, StreamId, StreamInfo, StreamItem};
 pub use string::{Scratch, Str, decimal_len};

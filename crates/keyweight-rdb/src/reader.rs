@@ -5,7 +5,7 @@ use std::io::{self, BufReader, Read};
 use crc_fast::Digest;
 
 use crate::parser::{Outcome, Parser};
-use crate::{Error, Event, Fault, Origin, Stop, Trailer, Visitor, limits, trailer};
+use crate::{Batch, Error, Event, Fault, Origin, Stop, Trailer, Visitor, limits, trailer};
 
 /// Small enough to stay in a core's own cache from the read to the last use.
 const DEFAULT_CAPACITY: usize = 256 << 10;
@@ -52,14 +52,6 @@ enum Progress {
     Failing(Error),
     Halted,
     Finished(Trailer),
-}
-
-/// A run of whole events. It can be visited on any thread, and its buffer is reused.
-#[derive(Clone, Debug, Default)]
-pub struct Batch {
-    buffer: Vec<u8>,
-    len: usize,
-    start: Parser,
 }
 
 /// The visitor that only finds where events end.
@@ -163,6 +155,7 @@ impl<R: Read> Reader<R> {
             batch.start.clone_from(&self.parser);
             let outcome = self.parser.feed(&batch.buffer[..filled], visitor);
             batch.len = (self.parser.offset() - offset) as usize;
+            batch.begins_key = self.parser.began_key_since(&batch.start);
             let (whole, rest) = batch.buffer[..filled].split_at(batch.len);
             self.digest.update(whole);
             self.parser.remember_names(whole, offset);
@@ -208,37 +201,4 @@ fn fill(source: &mut impl Read, buffer: &mut Vec<u8>, filled: &mut usize, goal: 
         }
     }
     Ok(())
-}
-
-impl Batch {
-    /// Gives the batch's events to a visitor. Only a fault that the visitor itself finds can fail this.
-    pub fn visit<'a>(&'a self, visitor: &mut impl Visitor<'a>) -> Result<(), Error> {
-        let mut parser = self.start.clone();
-        let bytes = &self.buffer[..self.len];
-        match parser.feed(bytes, visitor) {
-            Outcome::Failed(fault, offset) => {
-                parser.remember_names(bytes, self.start.offset());
-                Err(parser.error(fault, offset))
-            }
-            Outcome::Starved | Outcome::Stopped | Outcome::Ended => Ok(()),
-        }
-    }
-
-    /// Whether the first events belong to a key that began in an earlier batch.
-    pub fn continues_key(&self) -> bool {
-        self.start.is_in_key()
-    }
-
-    /// How many bytes of the dump the batch holds.
-    pub fn stored_len(&self) -> usize {
-        self.len
-    }
-
-    /// Empties the batch, gives back what an outsized item took, and starts the buffer with `carry`.
-    fn restart(&mut self, capacity: usize, carry: &[u8]) {
-        self.len = 0;
-        self.buffer.resize(self.buffer.len().clamp(carry.len(), capacity), 0);
-        self.buffer.shrink_to(capacity);
-        self.buffer[..carry.len()].copy_from_slice(carry);
-    }
 }

@@ -1,1 +1,23 @@
-//! Writers for the results of an analysis.
+//! Writes the results of [`keyweight_analysis`] for people and for programs.
+//!
+//! Writers only format: every figure comes from the analysis. They keep the cause of an I/O error, so a caller can tell
+//! a closed pipe from a full disk.
+//!
+//! ```
+//! use keyweight_analysis::naming::Naming;
+//! use keyweight_analysis::scan::{Scan, ScanOptions};
+//! use keyweight_report::rows::{Listing, RowFormat};
+//!
+//! let file: &[u8] = b"REDIS0011\xfa\x09redis-ver\x067.2.11\x00\x06user:1\x05hello\xff\0\0\0\0\0\0\0\0";
+//! let mut csv = Vec::new();
+//! let mut listing = Listing::new(RowFormat::Csv, false, &mut csv);
+//! listing.add_dump(Scan::open("dump.rdb", file, &ScanOptions::default())?, &Naming::default())?;
+//! listing.finish()?;
+//! assert!(String::from_utf8(csv)?.contains("\n0,string,user:1,64,embstr,5,5,"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+pub mod data;
+pub mod patterns;
+pub mod rows;
+pub mod text;

@@ -119,6 +119,7 @@ impl<'a, V: Visitor<'a>> Run<'_, 'a, V> {
     #[inline(always)]
     fn begin_key(&mut self, name_onwards: &[u8], name: Str<'a>, plan: Plan) -> Key<'a> {
         self.parser.names.open_at = self.offset_of(name_onwards);
+        self.parser.storage = Some(plan.storage);
         let Prefixes { expiry, idle_seconds, frequency } = std::mem::take(&mut self.parser.prefixes);
         Key {
             database: self.parser.database,

@@ -17,7 +17,7 @@ pub(crate) use leaf::{Parsed, byte, bytes, failure, fixed};
 use self::key::Prefixes;
 use self::row::{Chunking, Row};
 use self::stream::StreamState;
-use crate::{Error, ErrorKind, Event, Fault, Origin, Scratch, Stop, Template, Visitor};
+use crate::{Error, ErrorKind, Event, Fault, Origin, Scratch, Stop, Storage, Template, Visitor};
 
 /// Error messages give at most this much of a key's name.
 const LONGEST_NAME: usize = 1024;
@@ -36,6 +36,8 @@ pub(crate) struct Parser {
     chunking: Chunking,
     stream: StreamState,
     template: Option<Template>,
+    /// That of the latest key.
+    storage: Option<Storage>,
     database: u32,
     prefixes: Prefixes,
     /// Where the last key ended, or the last record that belongs to no key.
@@ -207,9 +209,13 @@ impl Parser {
         &self.origin
     }
 
-    /// Whether a key has begun and not ended.
-    pub fn is_in_key(&self) -> bool {
-        self.names.open_at != self.names.done_at
+    /// The storage of the key that has begun and not ended.
+    pub fn open_key(&self) -> Option<Storage> {
+        self.storage.filter(|_| self.names.open_at != self.names.done_at)
+    }
+
+    pub fn began_key_since(&self, earlier: &Self) -> bool {
+        self.names.open_at != earlier.names.open_at
     }
 
     /// Saves the latest keys' names from `input`, which begins at `offset`, before it is overwritten.

@@ -1,0 +1,21 @@
+//! Numbers as people read them, for findings and for text.
+
+/// Such as `1.5 MiB`.
+pub fn bytes(bytes: u64) -> String {
+    bytesize::ByteSize(bytes).display().iec().to_string()
+}
+
+/// Such as `1,234,567`.
+pub fn count(number: u64) -> String {
+    thousands::Separable::separate_with_commas(&number)
+}
+
+/// Such as `1 key` or `1,200 keys`.
+pub fn counted(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
+}
+
+/// Such as `12.3%`, for `part` of `whole`.
+pub fn percent(part: u64, whole: u64) -> String {
+    format!("{:.1}%", 100.0 * part as f64 / whole.max(1) as f64)
+}

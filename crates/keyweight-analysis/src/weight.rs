@@ -1,0 +1,40 @@
+//! The three sums that every rollup has.
+
+use std::iter::Sum;
+use std::ops::AddAssign;
+
+use serde::{Deserialize, Serialize};
+
+/// How many keys there are in some group, and their memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Weight {
+    /// The number of keys.
+    pub keys: u64,
+    /// The sum of their `MEMORY USAGE`.
+    pub size_in_bytes: u64,
+    /// What the allocator really holds for them.
+    pub allocated_bytes: u64,
+}
+
+impl AddAssign for Weight {
+    /// Saturates, since a damaged dump without a checksum can claim any size.
+    #[inline(always)]
+    fn add_assign(&mut self, other: Self) {
+        self.keys = self.keys.saturating_add(other.keys);
+        self.size_in_bytes = self.size_in_bytes.saturating_add(other.size_in_bytes);
+        self.allocated_bytes = self.allocated_bytes.saturating_add(other.allocated_bytes);
+    }
+}
+
+impl Sum for Weight {
+    fn sum<I: Iterator<Item = Self>>(weights: I) -> Self {
+        let mut total = Self::default();
+        weights.for_each(|weight| total += weight);
+        total
+    }
+}
+
+/// A sum that saturates, for the same reason.
+pub(crate) fn total(numbers: impl IntoIterator<Item = u64>) -> u64 {
+    numbers.into_iter().fold(0, u64::saturating_add)
+}

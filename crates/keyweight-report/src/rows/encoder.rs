@@ -1,0 +1,239 @@
+//! The cells of a row.
+
+use keyweight_analysis::big::Bigness;
+use keyweight_analysis::memory::{Encoding, Estimate};
+use keyweight_analysis::naming::Naming;
+use keyweight_analysis::rdb::DataType;
+use keyweight_analysis::scan::KeyStats;
+use keyweight_analysis::{name, slot, time};
+
+use super::line::{Line, Words};
+use super::{COLUMNS, RowFormat};
+use crate::data::{inert, starts_formula};
+
+/// More than a row can take without its key, source and pattern.
+const ROOM_FOR_THE_REST: usize = 768;
+
+/// Formats the rows of one dump into a buffer.
+pub(super) struct Encoder<'n> {
+    format: RowFormat,
+    naming: &'n Naming,
+    /// The finished cells for the source and, if that column is wanted, for each pattern once it has been needed.
+    source: String,
+    patterns: Option<Vec<Option<String>>>,
+    types: Words<DataType, 8>,
+    encodings: Words<Encoding, 16>,
+    estimates: Words<Estimate, 4>,
+    dates: Words<i64, 1024>,
+    escaped: String,
+    cell: String,
+    /// The rows, and then room.
+    buffer: Vec<u8>,
+    len: usize,
+}
+
+impl<'n> Encoder<'n> {
+    pub fn new(format: RowFormat, source: &str, naming: &'n Naming, has_pattern: bool) -> Self {
+        Self {
+            format,
+            naming,
+            source: cell(source, format),
+            patterns: has_pattern.then(|| vec![None; naming.patterns().len()]),
+            types: Words::new(),
+            encodings: Words::new(),
+            estimates: Words::new(),
+            dates: Words::new(),
+            escaped: String::new(),
+            cell: String::new(),
+            buffer: Vec::new(),
+            len: 0,
+        }
+    }
+
+    /// The rows since the last call.
+    pub fn take(&mut self) -> &[u8] {
+        &self.buffer[..std::mem::take(&mut self.len)]
+    }
+
+    #[inline(always)]
+    pub fn row(&mut self, name: &[u8], key: &KeyStats, severity: Option<Bigness>) {
+        match self.format {
+            RowFormat::Csv => self.row_in::<false>(name, key, severity),
+            RowFormat::Json | RowFormat::JsonLines => self.row_in::<true>(name, key, severity),
+        }
+    }
+
+    #[inline(never)]
+    fn row_in<const JSON: bool>(&mut self, name: &[u8], key: &KeyStats, severity: Option<Bigness>) {
+        let Self { format, naming, .. } = *self;
+        let pattern = self.patterns.as_mut().map(|cells| {
+            let row = naming.family(name)?;
+            Some(cells[row].get_or_insert_with(|| cell(naming.patterns()[row].as_str(), format)).as_bytes())
+        });
+        let room = ROOM_FOR_THE_REST + self.source.len() + pattern.flatten().map_or(0, <[u8]>::len);
+
+        let mut cells = Cells::<JSON>(reserve(&mut self.buffer, self.len, room + name.len()));
+        if JSON {
+            cells.0.put(if format == RowFormat::Json { b",\n{" } else { b"{" });
+        }
+        cells.first(COLUMNS[0]).number(key.database.into());
+        let data_type =
+            self.types.get(type_place(key.data_type), key.data_type, |word| cell(&word.to_string(), format));
+        cells.next(COLUMNS[1]).word(data_type);
+
+        cells.next(COLUMNS[2]);
+        let before_name = cells.0.len;
+        let may_be_plain = !naming.is_redacted() && (JSON || !name.first().copied().is_some_and(starts_formula));
+        if !(may_be_plain && cells.quoted(|line| line.try_plain(name))) {
+            self.len += before_name;
+            self.escaped.clear();
+            match naming.is_redacted() {
+                true => self.escaped = naming.key(name),
+                false => name::escape_into(name, &mut self.escaped),
+            }
+            self.cell.clear();
+            push_cell(&self.escaped, format, &mut self.cell);
+            cells = Cells(reserve(&mut self.buffer, self.len, room + self.cell.len()));
+            cells.0.put(self.cell.as_bytes());
+        }
+
+        let footprint = key.footprint;
+        cells.next(COLUMNS[3]).number(footprint.size_in_bytes);
+        let encoding = footprint.encoding;
+        cells
+            .next(COLUMNS[4])
+            .word(self.encodings.get(encoding as usize, encoding, |word| cell(word.as_str(), format)));
+        cells.optional(COLUMNS[5], key.elements);
+        cells.optional(COLUMNS[6], key.longest);
+        cells.next(COLUMNS[7]);
+        match key.expiry.map(time::split) {
+            Some((day, clock)) => cells.quoted(|line| {
+                line.word(self.dates.get(day as usize, day, time::date));
+                line.put(&clock);
+            }),
+            None => cells.null(),
+        }
+        cells.next(COLUMNS[8]).number(footprint.allocated_bytes);
+        cells.next(COLUMNS[9]).number(key.serialized_bytes);
+        let estimate = footprint.estimate;
+        cells
+            .next(COLUMNS[10])
+            .word(self.estimates.get(estimate as usize, estimate, |word| cell(word.as_str(), format)));
+        cells.optional(COLUMNS[11], key.idle_seconds);
+        cells.optional(COLUMNS[12], key.frequency.map(u64::from));
+        // A slot is a hash of the name without a secret, so it would narrow a guess at a redacted name.
+        cells.optional(COLUMNS[13], (!naming.is_redacted()).then(|| slot::slot_of(name).into()));
+        cells.next(COLUMNS[14]).put(self.source.as_bytes());
+        if let Some(severity) = severity {
+            cells.next("severity");
+            cells.quoted(|line| line.put(severity.as_str().as_bytes()));
+        }
+        if let Some(pattern) = pattern {
+            cells.next("pattern");
+            match pattern {
+                Some(pattern) => cells.0.put(pattern),
+                None => cells.null(),
+            }
+        }
+        match (JSON, format) {
+            (false, _) => cells.0.put(b"\n"),
+            (true, RowFormat::Json) => cells.0.put(b"}"),
+            (true, _) => cells.0.put(b"}\n"),
+        }
+        self.len += cells.0.len;
+    }
+}
+
+#[inline(always)]
+fn reserve(buffer: &mut Vec<u8>, used: usize, room: usize) -> Line<'_> {
+    const STEP: usize = 16 << 10;
+    if buffer.len() < used + room {
+        buffer.resize(used + room + STEP, 0);
+    }
+    Line::new(&mut buffer[used..])
+}
+
+#[inline(always)]
+fn type_place(data_type: DataType) -> usize {
+    match data_type {
+        DataType::String => 0,
+        DataType::List => 1,
+        DataType::Set => 2,
+        DataType::SortedSet => 3,
+        DataType::Hash => 4,
+        DataType::Stream => 5,
+        DataType::Array => 6,
+        _ => 7,
+    }
+}
+
+/// The punctuation of a row in CSV or JSON.
+struct Cells<'b, const JSON: bool>(Line<'b>);
+
+impl<'b, const JSON: bool> Cells<'b, JSON> {
+    #[inline(always)]
+    fn first(&mut self, column: &str) -> &mut Line<'b> {
+        if JSON {
+            self.0.put(b"\"");
+            self.0.put(column.as_bytes());
+            self.0.put(b"\":");
+        }
+        &mut self.0
+    }
+
+    #[inline(always)]
+    fn next(&mut self, column: &str) -> &mut Line<'b> {
+        self.0.put(b",");
+        self.first(column)
+    }
+
+    #[inline(always)]
+    fn null(&mut self) {
+        if JSON {
+            self.0.put(b"null");
+        }
+    }
+
+    #[inline(always)]
+    fn optional(&mut self, column: &str, number: Option<u64>) {
+        let line = self.next(column);
+        match number {
+            Some(number) => line.number(number),
+            None => self.null(),
+        }
+    }
+
+    #[inline(always)]
+    fn quoted<T>(&mut self, write: impl FnOnce(&mut Line<'b>) -> T) -> T {
+        let quote: &[u8] = if JSON { b"\"" } else { b"" };
+        self.0.put(quote);
+        let result = write(&mut self.0);
+        self.0.put(quote);
+        result
+    }
+}
+
+fn cell(printed: &str, format: RowFormat) -> String {
+    let mut cell = String::new();
+    push_cell(printed, format, &mut cell);
+    cell
+}
+
+/// Appends printed text as a cell. Such text has no control characters, so only quotes, commas and backslashes matter.
+fn push_cell(printed: &str, format: RowFormat, cell: &mut String) {
+    let is_csv = format == RowFormat::Csv;
+    let text = if is_csv { inert(printed) } else { printed.into() };
+    if is_csv && memchr::memchr2(b',', b'"', text.as_bytes()).is_none() {
+        return cell.push_str(&text);
+    }
+    cell.push('"');
+    for character in text.chars() {
+        match (character, is_csv) {
+            ('"', true) => cell.push('"'),
+            ('"' | '\\', false) => cell.push('\\'),
+            _ => {}
+        }
+        cell.push(character);
+    }
+    cell.push('"');
+}

@@ -1,0 +1,14 @@
+//! Results for people, in a terminal or a mail.
+//!
+//! Names stand in the last column of a table, so that wide characters and long names never push figures out of line.
+
+mod big;
+mod findings;
+mod page;
+mod patterns;
+mod report;
+
+pub use big::write_big;
+pub use page::Colour;
+pub use patterns::{write_patterns, write_tree};
+pub use report::write_report;

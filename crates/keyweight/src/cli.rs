@@ -1,0 +1,93 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::error::{ContextKind, ErrorKind};
+use clap::{Args, CommandFactory, Parser, Subcommand};
+
+use crate::commands::{big, keys, patterns, report};
+
+const EXAMPLES: &str = "\
+Examples:
+  keyweight dump.rdb                          The report: what is wrong, and what owns the memory
+  keyweight big dump.rdb                      The big keys, largest first
+  keyweight patterns dump.rdb --tree          Memory by key family, as a tree
+  keyweight keys dump.rdb -o keys.csv         One row for each key
+  keyweight dump.rdb --server valkey-9.1      The memory after a migration
+  redis-cli --rdb - | keyweight - -o r.json   A report straight from a pipe
+
+Exit codes: 0 done, 2 wrong usage, 3 input or output failed.";
+
+/// Finds the big keys and key families in Redis and Valkey snapshots (RDB files), without touching a server.
+#[derive(Parser)]
+#[command(name = "keyweight", version, max_term_width = 100, after_help = EXAMPLES)]
+#[command(override_usage = "keyweight [OPTIONS] <INPUT>...\n       keyweight <COMMAND> [OPTIONS] <INPUT>...")]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    global: Global,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Totals, findings, key families and the largest keys (the default command)
+    Report(report::Arguments),
+    /// One row for each key, in file order
+    Keys(keys::Arguments),
+    /// The keys over a threshold, largest first
+    Big(big::Arguments),
+    /// Memory by key family
+    Patterns(patterns::Arguments),
+}
+
+/// The options of every command.
+#[derive(Args)]
+#[command(next_help_heading = "General", next_display_order = 900)]
+pub struct Global {
+    /// How many threads to use in all; results do not depend on it [default: one a core, up to 8]
+    #[arg(long, global = true, value_name = "N")]
+    pub threads: Option<NonZeroUsize>,
+
+    /// Show each key as its pattern and a keyed hash (set KEYWEIGHT_REDACT_KEY for stable hashes)
+    #[arg(long, global = true)]
+    pub redact: bool,
+
+    /// Print no progress bar and no notices
+    #[arg(short, long, global = true)]
+    pub quiet: bool,
+}
+
+impl Cli {
+    pub fn run(self) -> anyhow::Result<ExitCode> {
+        match self.command {
+            Command::Report(arguments) => arguments.run(&self.global),
+            Command::Keys(arguments) => arguments.run(&self.global),
+            Command::Big(arguments) => arguments.run(&self.global),
+            Command::Patterns(arguments) => arguments.run(&self.global),
+        }
+    }
+}
+
+/// Reads the arguments, or exits with help or with what is wrong. Without a command, they are those of `report`.
+pub fn parse() -> Cli {
+    let mut words: Vec<OsString> = std::env::args_os().collect();
+    Cli::try_parse_from(&words).unwrap_or_else(|error| {
+        let lenient = Cli::command().ignore_errors(true).try_get_matches_from(&words);
+        let lacks_command = lenient.is_ok_and(|matches| matches.subcommand().is_none())
+            && matches!(error.kind(), ErrorKind::InvalidSubcommand | ErrorKind::UnknownArgument);
+        if !lacks_command || is_misspelt_command(&error) {
+            error.exit();
+        }
+        words.insert(1, "report".into());
+        Cli::parse_from(words)
+    })
+}
+
+fn is_misspelt_command(error: &clap::Error) -> bool {
+    let word = error.get(ContextKind::InvalidSubcommand).map(ToString::to_string).unwrap_or_default();
+    error.get(ContextKind::SuggestedSubcommand).is_some() && !word.contains(['.', '/']) && !Path::new(&word).exists()
+}

@@ -1,0 +1,6 @@
+//! One module for each command: its arguments, and the calls that it makes.
+
+pub mod big;
+pub mod keys;
+pub mod patterns;
+pub mod report;

@@ -1,0 +1,71 @@
+//! `keyweight report`
+
+use std::io::{self, IsTerminal};
+use std::process::ExitCode;
+
+use clap::{Args, ValueEnum};
+use keyweight_analysis::summary::SummaryOptions;
+use keyweight_report::{data, text};
+
+use crate::cli::Global;
+use crate::options::{FamilyOptions, ThresholdOptions};
+use crate::output::OutputOptions;
+use crate::session::{Selection, Session};
+
+const EXAMPLES: &str = "\
+Examples:
+  keyweight report dump.rdb
+  keyweight report shard-*.rdb -o report.json
+  keyweight report dump.rdb --redact
+  keyweight report dump.rdb --set hash-max-listpack-entries=1024";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// How many rows each list has [default: 10 as text; 1000 patterns and 100 keys as JSON]
+    #[arg(long, value_name = "N")]
+    top: Option<usize>,
+    /// Name the largest key of each family; it may be a live token
+    #[arg(long)]
+    examples: bool,
+    #[command(flatten)]
+    output: OutputOptions<Format>,
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    thresholds: ThresholdOptions,
+    #[command(flatten)]
+    families: FamilyOptions,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+impl Arguments {
+    pub fn run(self, global: &Global) -> anyhow::Result<ExitCode> {
+        let session = Session::new(self.selection, global)?;
+        let (format, output) = self.output.open(&session.inputs)?;
+        let usual = session.summary_options(self.families.resolve());
+        let top_keys = self.top.unwrap_or(usual.top_keys);
+        let options =
+            SummaryOptions { thresholds: self.thresholds.resolve(), examples: self.examples, top_keys, ..usual };
+        let mut report = session.report(&options)?;
+
+        // The text has the notices too, and one screen need not show them twice.
+        if !(format == Format::Text && output.is_terminal() && io::stderr().is_terminal()) {
+            session.notify(&report.notices);
+        }
+        let colour = output.colour();
+        output.finish(|out| match format {
+            Format::Text => text::write_report(&report, self.top.unwrap_or(10), colour, out),
+            Format::Json => {
+                report.cut(self.top.unwrap_or(1000), top_keys);
+                data::write_json(&report, out)
+            }
+        })?;
+        Ok(ExitCode::SUCCESS)
+    }
+}

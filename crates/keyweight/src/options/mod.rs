@@ -1,0 +1,11 @@
+//! Groups of options that several commands share, and what they resolve to.
+
+mod families;
+mod filters;
+mod model;
+mod thresholds;
+
+pub use families::FamilyOptions;
+pub use filters::FilterOptions;
+pub use model::ModelOptions;
+pub use thresholds::ThresholdOptions;

@@ -62,7 +62,8 @@ fn every_flipped_bit_is_an_error() {
             dump[bit / 8] ^= 1 << (bit % 8);
             let mut reader = keyweight_rdb::Reader::new(&dump[..]);
             let mut batch = keyweight_rdb::Batch::default();
-            let outcome = std::iter::repeat_with(|| reader.read_batch(&mut batch)).find(|read| !matches!(read, Ok(true)));
+            let outcome =
+                std::iter::repeat_with(|| reader.read_batch(&mut batch)).find(|read| !matches!(read, Ok(true)));
             assert!(outcome.unwrap().is_err(), "bit {bit}");
             dump[bit / 8] ^= 1 << (bit % 8);
         }
@@ -109,7 +110,9 @@ fn only_an_end_mark_or_commands_may_follow() {
     assert!(matches!(with(&dump).unwrap_err().kind(), ErrorKind::SecondDump));
     let command = b"*2\r\n$3\r\nDEL\r\n$1\r\nk\r\n";
     let (short_mark, long_mark, commands_then_dump) = ([b'a'; 39], [b'a'; 41], [command, &dump[..]].concat());
-    for tail in [&b"\n"[..], b"\0\0\0\0", b"*", b"* hello\r\n", &short_mark, &long_mark, &[b'z'; 40], &commands_then_dump] {
+    for tail in
+        [&b"\n"[..], b"\0\0\0\0", b"*", b"* hello\r\n", &short_mark, &long_mark, &[b'z'; 40], &commands_then_dump]
+    {
         assert!(matches!(with(tail).unwrap_err().kind(), ErrorKind::Tail), "{}", tail.escape_ascii());
     }
     let cut_short = [&command[..], &command[..9]].concat();

@@ -56,7 +56,11 @@ fn expiries_of_fields_and_members_in_every_dialect() {
         ("REDIS0009", "fa 'df-ver 'df-v1 20 'k 02 'f '2427235200 'g c0ff".into(), "f g"),
     ] {
         let value = value(header, &record);
-        assert_eq!((value.text().as_str(), value.element_expiries), (text, vec![(b"f".to_vec(), YEAR_2100)]), "{record}");
+        assert_eq!(
+            (value.text().as_str(), value.element_expiries),
+            (text, vec![(b"f".to_vec(), YEAR_2100)]),
+            "{record}"
+        );
     }
 }
 

@@ -11,7 +11,9 @@ fn printed(bytes: &[u8]) -> String {
     let hex = |bytes: &[u8]| bytes.iter().map(|byte| format!("\\x{byte:02x}")).collect::<String>();
     let character = |character: char| match character {
         '\\' => r"\\".to_owned(),
-        '\0'..' ' | '\u{7f}'..='\u{9f}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' => hex(character.to_string().as_bytes()),
+        '\0'..' ' | '\u{7f}'..='\u{9f}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' => {
+            hex(character.to_string().as_bytes())
+        }
         _ => character.into(),
     };
     bytes.utf8_chunks().flat_map(|chunk| chunk.valid().chars().map(character).chain([hex(chunk.invalid())])).collect()
@@ -52,14 +54,18 @@ fn check_stream(value: &Value, stream: &Json) {
     for group in list(&stream["groups"]) {
         let (name, last) = (text(&group["name"]), text(&group["last-delivered-id"]));
         expected.push(format!("group {name} {last} {:?}", group["entries-read"].as_u64()));
-        expected.extend(list(&group["pending"]).iter().map(|it| format!("pending {} {} {}", text(&it[0]), it[2], it[3])));
+        expected
+            .extend(list(&group["pending"]).iter().map(|it| format!("pending {} {} {}", text(&it[0]), it[2], it[3])));
         for consumer in list(&group["consumers"]) {
             expected.push(format!("consumer {}", text(&consumer["name"])));
             expected.extend(list(&consumer["pending"]).iter().map(|entry| format!("owned {}", text(&entry[0]))));
         }
     }
     let count = |start: &str| value.notes.iter().filter(|note| note.starts_with(start)).count() as u64;
-    assert_eq!(value.notes.iter().filter(|note| note.starts_with(char::is_lowercase)).collect::<Vec<_>>(), Vec::from_iter(&expected));
+    assert_eq!(
+        value.notes.iter().filter(|note| note.starts_with(char::is_lowercase)).collect::<Vec<_>>(),
+        Vec::from_iter(&expected)
+    );
     assert_eq!(count("Producer"), stream["pids-tracked"].as_u64().unwrap_or(0));
     assert_eq!(count("Produced"), stream["iids-tracked"].as_u64().unwrap_or(0));
     assert_eq!(count("Released"), list(&stream["groups"]).iter().filter_map(|it| it["nacked-count"].as_u64()).sum());
@@ -73,7 +79,8 @@ fn every_element_is_what_the_server_returned() {
         let contents = read(&fixture(case["dump"].as_str().unwrap())).unwrap();
         assert_eq!(contents.trailer.origin.to_string().to_lowercase().replace(' ', "-"), case["written_by"]);
         let Some(answers) = case["values"].as_str().map(fixture) else { continue };
-        let answers: Vec<Json> = serde_json::Deserializer::from_slice(&answers).into_iter().map(Result::unwrap).collect();
+        let answers: Vec<Json> =
+            serde_json::Deserializer::from_slice(&answers).into_iter().map(Result::unwrap).collect();
         assert_eq!(contents.values.len(), answers.len(), "{}", case["dump"]);
         for answer in &answers {
             let is_it = |value: &&Value| answer["key"] == printed(&value.name) && answer["database"] == value.database;
@@ -122,7 +129,8 @@ fn plain_strings_are_borrowed_from_the_slice() {
         Event::Key(key) => Some(key.name),
         _ => None,
     });
-    let is_borrowed = |name: &Str<'_>| matches!(name, Str::Plain(bytes) if dump.as_ptr_range().contains(&bytes.as_ptr()));
+    let is_borrowed =
+        |name: &Str<'_>| matches!(name, Str::Plain(bytes) if dump.as_ptr_range().contains(&bytes.as_ptr()));
     assert!(names.filter(is_borrowed).count() > 3);
 }
 
@@ -137,12 +145,14 @@ fn valid_tails_are_told_apart() {
 
 #[test]
 fn access_records_belong_to_their_keys() {
-    let planted = |value: &Value, prefix: &str| str::from_utf8(&value.name).ok()?.strip_prefix(prefix)?.parse::<u64>().ok();
+    let planted =
+        |value: &Value, prefix: &str| str::from_utf8(&value.name).ok()?.strip_prefix(prefix)?.parse::<u64>().ok();
     let lru = read(&fixture("special/lru.rdb")).unwrap().values;
     let idle: Vec<_> = lru.iter().filter_map(|value| Some((planted(value, "idle:")?, value.idle_seconds?))).collect();
     assert!(idle.len() > 1 && idle.iter().all(|(given, found)| given.abs_diff(*found) <= 2), "{idle:?}");
     let lfu = read(&fixture("special/lfu.rdb")).unwrap().values;
-    let counts: Vec<_> = lfu.iter().filter_map(|value| Some((planted(value, "frequency:")?, value.frequency?))).collect();
+    let counts: Vec<_> =
+        lfu.iter().filter_map(|value| Some((planted(value, "frequency:")?, value.frequency?))).collect();
     assert!(counts.len() > 1 && counts.iter().all(|&(given, found)| given.abs_diff(found.into()) <= 1), "{counts:?}");
 }
 

@@ -169,7 +169,9 @@ pub fn handmade(header: &str, records: &str) -> Vec<u8> {
     for word in records.split_whitespace() {
         match word.strip_prefix('\'') {
             Some(text) => dump.extend([text.len() as u8].into_iter().chain(text.bytes())),
-            None => dump.extend((0..word.len()).step_by(2).map(|at| u8::from_str_radix(&word[at..at + 2], 16).unwrap())),
+            None => {
+                dump.extend((0..word.len()).step_by(2).map(|at| u8::from_str_radix(&word[at..at + 2], 16).unwrap()))
+            }
         }
     }
     dump.extend(b"\xff\0\0\0\0\0\0\0\0");

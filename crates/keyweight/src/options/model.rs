@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use anyhow::Context;
+use anyhow::anyhow;
 use clap::Args;
-use keyweight_analysis::memory::{Quantum, Server, Settings, Target};
+use keyweight_analysis::memory::{ConfigError, Quantum, Server, Settings, Target};
 
 use crate::UsageError;
 use crate::input::printable;
@@ -33,8 +33,10 @@ impl ModelOptions {
     pub fn resolve(self) -> anyhow::Result<(Quantum, Option<Target>)> {
         let mut settings = Settings::default();
         if let Some(path) = &self.config {
-            let text = std::fs::read(path).with_context(|| format!("{}: cannot read", printable(path)))?;
-            settings.read_config(&text).map_err(|error| UsageError(format!("{}: {error}", printable(path))))?;
+            settings.read_config_file(path).map_err(|error| match error {
+                ConfigError::Io(error) => anyhow!("{}: cannot read: {error}", printable(path)),
+                error => UsageError(format!("{}: {error}", printable(path))).into(),
+            })?;
         }
         for setting in &self.set {
             let wrong = |cause: String| UsageError(format!("--set {}: {cause}", printable(setting)));

@@ -92,6 +92,14 @@ impl Pair<'_> {
         self.guest.keys >= fewest && self.guest.keys.saturating_mul(ratio) >= self.host.keys
     }
 
+    /// Whether the stretch is as long as the slot's values. A saved pattern does not say, so only a stray may fit.
+    fn fits(&self, stretch: View, values: &Slot, slot: &Slot) -> bool {
+        if slot.longest == u16::MAX {
+            return !self.stands_out(2000) && (self.is_anchored() || stretch.has(slot.kind));
+        }
+        has_usual_length(stretch, values, slot)
+    }
+
     fn is_anchored(&self) -> bool {
         self.host.outline.view().letters() > 0
     }
@@ -108,9 +116,15 @@ impl Pair<'_> {
             return self.settings.redact && self.is_anchored() || !self.stands_out(ratio);
         }
         let values = stretch.summary(Kind::Word, self.settings.alphabet);
+        if stretch.symbols == [Symbol::Slot(Kind::Token)] {
+            // Only some short codes look random. If many do, their slot takes in the words instead.
+            let takes_words =
+                slot.fixed_length().is_some() && slot.classes.within(Classes::TOKEN) && self.stands_out(4);
+            let is_saved = slot.longest == u16::MAX && self.is_anchored();
+            return is_saved || !takes_words && self.fits(stretch, &values, slot) || !self.stands_out(50);
+        }
         let is_name = stretch.has(Kind::Word) && stretch.slots.iter().all(|slot| slot.kind.structured().is_none());
-        let is_code =
-            (slot.fixed_length().is_some() || stretch.has(Kind::Token)) && has_usual_length(stretch, &values, slot);
+        let is_code = (slot.fixed_length().is_some() || stretch.has(Kind::Token)) && self.fits(stretch, &values, slot);
         is_name || is_code || !self.stands_out(50)
     }
 
@@ -123,7 +137,7 @@ impl Pair<'_> {
         };
         let values = stretch.summary(slot.kind, self.settings.alphabet);
         let is_akin = stretch.has(slot.kind);
-        if has_own_text || !has_usual_length(stretch, &values, slot) {
+        if has_own_text || !self.fits(stretch, &values, slot) {
             return !has_own_text && is_akin && self.guest.keys > 1 && !self.stands_out(50);
         }
         let most_keys =

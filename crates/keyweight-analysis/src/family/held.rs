@@ -61,8 +61,11 @@ impl<S: Copy> HeldKeys<S> {
         self.bytes.truncate(kept);
     }
 
+    /// Also gives back most of the memory, since only the first batches of a dump are large.
     pub fn clear(&mut self) {
         self.bytes.clear();
+        self.bytes.shrink_to(32 << 10);
         self.entries.clear();
+        self.entries.shrink_to(512);
     }
 }

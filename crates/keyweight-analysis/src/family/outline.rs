@@ -326,6 +326,8 @@ impl Alignment<'_> {
             let admitted = match symbol {
                 Symbol::Slot(kind) if kind == slot.kind && kind != Kind::Word => true,
                 _ if is_structured => false,
+                // A slash within a token separates nothing.
+                Symbol::Slot(Kind::Token) if slot.kind == Kind::Word => true,
                 Symbol::Slot(kind) => kind != Kind::Anything && slot.admits(inner.slots[0].classes),
                 Symbol::Byte(byte) => slot.admits(self.alphabet.of(byte)),
             };

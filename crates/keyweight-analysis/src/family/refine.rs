@@ -73,6 +73,14 @@ impl<'a> Refiner<'a> {
             kind == Kind::Hex && longest <= 3
                 || kind == Kind::Int && longest <= 3 && at > 0 && group.outline.symbols[at - 1].is_letter()
         };
+        let is_part_of_number = || {
+            let (before, after) = group.outline.symbols.split_at(place(&group.outline, slot));
+            let (dot, number) = (Symbol::Byte(b'.'), Symbol::Slot(Kind::Int));
+            kind == Kind::Int && (before.ends_with(&[number, dot]) || after[1..].starts_with(&[dot, number]))
+        };
+        if count > 1 && is_part_of_number() {
+            return false;
+        }
         let keys_each = if count == 1 || self.settings.is_provisional() { 8 } else { 24 };
         (is_short || is_header)
             && count <= FEW_VALUES
@@ -151,15 +159,22 @@ impl<'a> Refiner<'a> {
             clusters.entry(head).or_default().push((value, member));
         }
 
+        let mut rare_heads = BTreeMap::<Symbol, usize>::new();
+        for (head, cluster) in clusters.iter().filter(|(_, cluster)| cluster.len() < group.members.len() / 16) {
+            if let Some(&mark) = head.last().filter(|symbol| symbol.is_mark()) {
+                *rare_heads.entry(mark).or_default() += cluster.len();
+            }
+        }
         let (mut parts, mut marked, mut others) = (Vec::new(), Vec::new(), Vec::new());
         for mut cluster in clusters.into_values() {
             cluster.sort_unstable();
             let members = cluster.iter().map(|(_, member)| *member);
             let values = cluster.chunk_by(|left, right| left.0 == right.0).count();
             let affix = affix(&cluster[0].0, &cluster[cluster.len() - 1].0, kind, end);
-            // Many people share a first name, and it mostly ends in a dot.
-            let ratio = if affix.last() == Some(&Symbol::Byte(b'.')) { 8 } else { 64 };
-            if values < FEWEST_VALUES || values * ratio < group.members.len() || affix.len() < SHORTEST_AFFIX {
+            // Where many names have a mark in them, what comes before it is a first name.
+            let is_first_name =
+                affix.last().and_then(|mark| rare_heads.get(mark)).is_some_and(|&names| names > 2 * values);
+            if values < FEWEST_VALUES.max(group.members.len() / 64) || is_first_name || affix.len() < SHORTEST_AFFIX {
                 others.extend(members);
                 continue;
             }

@@ -166,10 +166,9 @@ impl Search<'_> {
             let mut rows: Vec<_> = set.iter().map(|entry| entry.2 as usize).filter(|&row| !self.taken[row]).collect();
             let needed = self.very_many(example, field, self.are_lone(rows.iter().copied()));
             let is_plain = |row: &usize| !self.rows[*row].fields[field].is_family;
-            if !matches!(self.cut, Cut::Marks)
-                || rows.len() < 8 * needed
-                || rows.iter().filter(|row| is_plain(row)).count() >= needed
-            {
+            // `order<int>` is a family of its own, but `john<int>` among very many like it is not.
+            let families = rows.iter().filter(|row| !is_plain(row)).count();
+            if !matches!(self.cut, Cut::Marks) || families < needed || rows.len() < 2 * needed {
                 rows.retain(is_plain);
             }
             if rows.len() >= needed {

@@ -90,6 +90,8 @@ fn patterns_read_as_a_developer_would_write_them() {
         ("oauth2:sha256:<hex40>", "oauth2:sha256:<hex>"),
         ("db:1:cache<hex32>", "db:1:cache<hex>"),
         ("rate:<ipv4>:<date>:<ipv6>", "rate:<ipv4>:<date>:<ipv6>"),
+        ("mail:<email>", "mail:<email>"),
+        ("video:<url16>", "video:<token>"),
         ("sess:<url32>", "sess:<token>"),
         ("user_<name>_posts_<int>", "user_<word>_posts_<int>"),
         (r"\xac\xed\x00\x05user_<int>", r"\xac\xed\x00\x05user_<int>"),
@@ -188,6 +190,13 @@ fn a_family_that_was_cut_differently_is_not_new() {
     ];
     assert_eq!(sides, expected);
     assert!(family::align(old.clone(), old, &Options::default()).iter().all(|row| row.old == row.new));
+}
+
+#[test]
+fn codes_that_looked_random_on_one_day_only_are_not_new() {
+    let day = |text: &str| [(text.parse().unwrap(), 500, ())];
+    let aligned = family::align(day("code:<word>"), day("code:<token>"), &Options::default());
+    assert_eq!(aligned.iter().map(|row| row.pattern.as_str()).collect::<Vec<_>>(), ["code:<text>"]);
 }
 
 #[test]

@@ -18,6 +18,7 @@
 //! ```
 
 pub mod data;
+pub mod markdown;
 pub mod patterns;
 pub mod rows;
 pub mod text;

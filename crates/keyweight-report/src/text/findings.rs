@@ -7,6 +7,7 @@ use keyweight_analysis::findings::{Finding, Severity};
 use keyweight_analysis::units::counted;
 
 use super::page::{Page, visible};
+use crate::markdown;
 
 const INDENT: &str = "           ";
 
@@ -24,7 +25,10 @@ pub(super) fn write(page: &mut Page<'_>, findings: &[Finding], most: usize) -> i
         let severity = page.styled(colour.on_default().bold(), &format!("{:7}", finding.severity.as_str()));
         let subject = finding.pattern.as_ref().map(|pattern| format!(": {}", visible(pattern.as_str())));
         let headline = page.fit(INDENT.len(), &format!("{}{}", finding.kind.as_str(), subject.unwrap_or_default()));
-        page.line(&format!("  {severity}  {headline}"))?;
+        match page.as_markdown() {
+            Some(document) => document.heading(3, &markdown_headline(finding))?,
+            None => page.line(&format!("  {severity}  {headline}"))?,
+        }
         page.paragraph(INDENT, &finding.summary)?;
         if findings[..place].iter().all(|earlier| earlier.remedy != finding.remedy) {
             page.paragraph(INDENT, &finding.remedy)?;
@@ -34,4 +38,9 @@ pub(super) fn write(page: &mut Page<'_>, findings: &[Finding], most: usize) -> i
         0 => Ok(()),
         more => page.line(&format!("  And {}: see --top or --format json.", counted(more as u64, "more finding"))),
     }
+}
+
+fn markdown_headline(finding: &Finding) -> String {
+    let subject = finding.pattern.as_ref().map(|pattern| format!(" in {}", markdown::code(pattern.as_str())));
+    format!("{}: {}{}", finding.severity.as_str(), finding.kind.as_str(), subject.unwrap_or_default())
 }

@@ -11,4 +11,4 @@ mod report;
 pub use big::write_big;
 pub use page::Colour;
 pub use patterns::{write_patterns, write_tree};
-pub use report::write_report;
+pub use report::{write_report, write_report_as_markdown};

@@ -6,6 +6,9 @@ use anstyle::Style;
 use comfy_table::{CellAlignment, Table, presets};
 use unicode_truncate::UnicodeTruncateStr;
 
+pub(super) use crate::markdown::Column;
+use crate::markdown::{self, Document};
+
 /// A report fits in this many columns.
 pub(super) const REPORT_WIDTH: usize = 100;
 /// Lists exist to give names, so they cut only those that would flood the screen.
@@ -20,22 +23,26 @@ pub enum Colour {
     Off,
 }
 
-/// A column's title and side.
-#[derive(Clone, Copy)]
-pub(super) enum Column {
-    Left(&'static str),
-    Right(&'static str),
-}
-
 pub(super) struct Page<'o> {
-    out: &'o mut dyn Write,
+    document: Document<'o>,
+    is_markdown: bool,
     colour: Colour,
     width: usize,
 }
 
 impl<'o> Page<'o> {
     pub fn new(out: &'o mut dyn Write, colour: Colour, width: usize) -> Self {
-        Self { out, colour, width }
+        Self { document: Document::new(out), is_markdown: false, colour, width }
+    }
+
+    /// The same page as Markdown, so that the two forms cannot drift apart.
+    pub fn markdown(out: &'o mut dyn Write) -> Self {
+        Self { is_markdown: true, ..Self::new(out, Colour::Off, LIST_WIDTH) }
+    }
+
+    /// For a section that has a Markdown form of its own.
+    pub fn as_markdown(&mut self) -> Option<&mut Document<'o>> {
+        self.is_markdown.then_some(&mut self.document)
     }
 
     /// `text` in a style, if styles are on.
@@ -53,20 +60,36 @@ impl<'o> Page<'o> {
     }
 
     pub fn line(&mut self, text: &str) -> io::Result<()> {
-        writeln!(self.out, "{text}")
+        match self.as_markdown() {
+            Some(_) if text.is_empty() => Ok(()),
+            Some(document) => document.paragraph(&markdown::text(text)),
+            None => writeln!(self.document.out(), "{text}"),
+        }
     }
 
     pub fn title(&mut self, text: &str) -> io::Result<()> {
+        if let Some(document) = self.as_markdown() {
+            return document.heading(1, &markdown::text(text));
+        }
         self.line(&self.styled(Style::new().bold(), &self.fit(0, text)))
     }
 
     pub fn heading(&mut self, text: &str) -> io::Result<()> {
+        if let Some(document) = self.as_markdown() {
+            return document.heading(2, &markdown::text(text));
+        }
         self.line("")?;
         self.title(text)
     }
 
     /// Wrapped text. `lead` starts the first line, and the others are indented as far.
     pub fn paragraph(&mut self, lead: &str, text: &str) -> io::Result<()> {
+        if let Some(document) = self.as_markdown() {
+            return match lead.trim() {
+                "" => document.paragraph(&markdown::text(text)),
+                lead => document.item(&format!("**{}:** {}", markdown::text(lead), markdown::text(text))),
+            };
+        }
         let indent = " ".repeat(lead.len());
         let options = textwrap::Options::new(REPORT_WIDTH).initial_indent(lead).subsequent_indent(&indent);
         self.line(&textwrap::fill(text, options.word_splitter(textwrap::WordSplitter::NoHyphenation)))
@@ -74,6 +97,10 @@ impl<'o> Page<'o> {
 
     /// A table without rules. Only the last column is cut to fit.
     pub fn table(&mut self, columns: &[Column], rows: impl IntoIterator<Item = Vec<String>>) -> io::Result<()> {
+        if self.is_markdown {
+            let rows: Vec<_> = rows.into_iter().map(|row| self.markdown_cells(columns, &row)).collect();
+            return self.document.table(columns, rows);
+        }
         let mut table = Table::new();
         table.load_style(presets::NOTHING);
         table.set_header(columns.iter().map(|(Column::Left(title) | Column::Right(title))| title));
@@ -89,6 +116,17 @@ impl<'o> Page<'o> {
             self.line(&if number == 0 { self.styled(Style::new().dimmed(), &line) } else { line })?;
         }
         Ok(())
+    }
+
+    /// Names go in a code span whole, since their spaces count.
+    fn markdown_cells(&self, columns: &[Column], row: &[String]) -> Vec<String> {
+        let cell = |(column, cell): (&Column, &String)| match column {
+            Column::Left("key" | "pattern" | "prefix" | "source" | "tag" | "hash tag") if !cell.is_empty() => {
+                markdown::code(&self.fit(0, cell))
+            }
+            _ => markdown::text(&self.fit(0, cell)),
+        };
+        columns.iter().zip(row).map(cell).collect()
     }
 }
 

@@ -12,10 +12,18 @@ use super::{findings, patterns};
 
 /// Writes a report in 100 columns, with about `top` rows in each list.
 pub fn write_report(report: &Report, top: usize, colour: Colour, out: &mut dyn Write) -> io::Result<()> {
+    write_page(report, top, &mut Page::new(out, colour, REPORT_WIDTH))
+}
+
+/// Writes the same report as Markdown.
+pub fn write_report_as_markdown(report: &Report, top: usize, out: &mut dyn Write) -> io::Result<()> {
+    write_page(report, top, &mut Page::markdown(out))
+}
+
+fn write_page(report: &Report, top: usize, page: &mut Page<'_>) -> io::Result<()> {
     let mut report = report.clone();
     report.cut(top, top);
     let (report, half) = (&report, top.div_ceil(2));
-    let page = &mut Page::new(out, colour, REPORT_WIDTH);
     overview(page, report)?;
     if report.totals.weight.keys == 0 {
         return Ok(());

@@ -42,6 +42,7 @@ pub struct Arguments {
 enum Format {
     Text,
     Json,
+    Markdown,
 }
 
 impl Arguments {
@@ -61,6 +62,7 @@ impl Arguments {
         let colour = output.colour();
         output.finish(|out| match format {
             Format::Text => text::write_report(&report, self.top.unwrap_or(10), colour, out),
+            Format::Markdown => text::write_report_as_markdown(&report, self.top.unwrap_or(10), out),
             Format::Json => {
                 report.cut(self.top.unwrap_or(1000), top_keys);
                 data::write_json(&report, out)

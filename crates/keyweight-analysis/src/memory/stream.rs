@@ -147,8 +147,8 @@ impl Stream {
         let pending = sums.take(model, &mut self.pending);
         let names = sums.take_names(model, &mut self.consumer_names, facts.trees == Trees::Counted);
         let entries = model.structure(facts.pending).times(pending.keys);
-        let consumers = std::mem::take(&mut sums.consumers).added_to(model, Cost::default());
-        sums.groups.cost += model.structure(facts.group) + pending.cost(model) + entries + names + consumers;
+        sums.groups.cost += model.structure(facts.group) + pending.cost(model) + entries + names;
+        sums.groups.cost = std::mem::take(&mut sums.consumers).added_to(model, sums.groups.cost);
         sums.pending += pending.keys;
         sums.pending_tree_bytes = sums.pending_tree_bytes.saturating_add(pending.bytes);
     }

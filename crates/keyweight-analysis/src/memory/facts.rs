@@ -57,8 +57,10 @@ pub(super) struct Embedding {
 pub(super) struct Strings {
     /// The lengths from which the header takes 5 and 9 bytes.
     pub wider_from: [u64; 2],
-    /// Whether an `embstr`, or a string under 32 bytes, is reported as requested and not as allocated.
-    pub short_unrounded: bool,
+    /// Strings of 1 to this many bytes are reported as requested and not as allocated.
+    pub unrounded_up_to: u64,
+    /// The same for an `embstr`, where names are kept apart.
+    pub embedded_unrounded: bool,
 }
 
 /// Ziplists, listpacks and intsets.
@@ -75,9 +77,11 @@ pub(super) struct Blobs {
 /// How a score is printed into a blob.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Scores {
-    /// With `%.17g`, and as an integer when whole and below 2 to this power.
-    Printf { whole_bits: u32 },
-    /// With Grisu2.
+    /// Always as text: whole numbers up to 2^52 in full, and others with `%.17g`.
+    Text,
+    /// Whole numbers up to 2^62 as integers, and others with `%.17g`.
+    Printf,
+    /// The same with Grisu2.
     Grisu,
 }
 
@@ -235,6 +239,15 @@ pub(super) enum Cluster {
     Tree,
     /// Two more pointers in each `dictEntry`, of which this much is reported.
     Links { reported: u64 },
-    /// Tables for each slot, whose headers take this much.
-    Tables { keys: u64, expiries: u64 },
+    /// Tables for each slot.
+    Tables(SlotTables),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct SlotTables {
+    /// What a slot costs once it has a key, and once it has an expiry, besides the buckets.
+    pub keys: u64,
+    pub expiries: u64,
+    /// Whether the loader sizes them by the dump's hints. If not, they grow with the inserts.
+    pub presized: bool,
 }

@@ -16,10 +16,20 @@ const LONGEST_VECTOR: u64 = 127;
 /// The mean length of the vectors that splitting leaves.
 const SPLIT_VECTOR: u64 = 90;
 
+/// What Redis adds to the header of a table that has expiries.
+const BUCKETS_METADATA: u64 = 32;
+/// The most fields that Redis keeps in one plain chain.
+const SEGMENT: u64 = 16;
+/// A hash's average share of the database's index of hashes with expiries, on Redis and on Valkey.
+pub(super) const BUCKETS_LISTING: u64 = 6;
+const VOLATILE_LISTING: u64 = 14;
+
 /// The expiries of one hash.
 #[derive(Debug, Default)]
 pub(super) struct ExpiryIndex {
     fields: u64,
+    /// The earliest and the latest expiry.
+    range: [i64; 2],
     ticks: Sample<TICKS_PER_WINDOW_BITS>,
     tree: Tree,
 }
@@ -27,13 +37,14 @@ pub(super) struct ExpiryIndex {
 impl ExpiryIndex {
     #[inline]
     pub fn clear(&mut self) {
-        self.fields = 0;
+        (self.fields, self.range) = (0, [i64::MAX, i64::MIN]);
         self.ticks.clear();
     }
 
     #[inline(never)]
     pub fn add(&mut self, model: &Model, expiry: i64) {
         self.fields += 1;
+        self.range = [self.range[0].min(expiry), self.range[1].max(expiry)];
         if model.line.field_expiries == FieldExpiries::VolatileSet {
             self.ticks.add((expiry.cast_unsigned() >> TICK_BITS).into());
         }
@@ -42,11 +53,20 @@ impl ExpiryIndex {
     pub fn cost(&mut self, model: &Model) -> Cost {
         match model.line.field_expiries {
             FieldExpiries::Unsupported => Cost::default(),
-            // A larger table header, and a measured share of `ebuckets` for each field.
-            FieldExpiries::Buckets { .. } => Cost::unreported(32 + self.fields.saturating_mul(6)),
-            FieldExpiries::VolatileSet if self.fields <= LONGEST_VECTOR => Cost::both(vector(model, self.fields)),
-            FieldExpiries::VolatileSet => Cost::both(self.windows(model)),
+            FieldExpiries::Buckets { .. } => Cost::unreported(BUCKETS_METADATA + BUCKETS_LISTING + self.buckets()),
+            FieldExpiries::VolatileSet => {
+                let set = if self.fields <= LONGEST_VECTOR { vector(model, self.fields) } else { self.windows(model) };
+                Cost::both(set) + Cost::unreported(VOLATILE_LISTING)
+            }
         }
+    }
+
+    /// Redis chains fields in segments, and files the segments in a tree unless they expire together. The bytes for
+    /// every ten fields are measured averages.
+    fn buckets(&self) -> u64 {
+        let is_crowded = self.fields / SEGMENT > self.range[1].abs_diff(self.range[0]);
+        let for_ten = if is_crowded { 16 } else { 55 };
+        if self.fields <= SEGMENT { 0 } else { self.fields.saturating_mul(for_ten) / 10 }
     }
 
     fn windows(&mut self, model: &Model) -> u64 {

@@ -1,24 +1,25 @@
 //! What a server spends on finding keys.
 
 use super::allocator::LARGEST;
-use super::facts::{Cluster, Design, Keys};
+use super::facts::{Cluster, Design, Keys, SlotTables};
 use super::model::Model;
 use super::object::{DICT_ENTRY, POINTER};
-use super::table::{COLLIDING_ENTRY, Shape};
+use super::table::{COLLIDING_ENTRY, Shape, Step};
 
 impl Model {
     /// Whether each cluster slot has tables of its own, so that [`table_bytes`](Self::table_bytes) is for one slot.
     pub fn tables_per_slot(&self) -> bool {
-        self.slot_headers().is_some()
+        self.slot_tables().is_some()
     }
 
     /// The tables of names and of expiries for one database, or for one slot if
     /// [`tables_per_slot`](Self::tables_per_slot). `expiring` is how many of the `keys` have an expiry.
     pub fn table_bytes(&self, keys: u64, expiring: u64) -> u64 {
         let (keys, expiring) = (keys.min(LARGEST), expiring.min(LARGEST));
-        let (keys_header, expiries_header) = self.slot_headers().unwrap_or_default();
+        let (keys_header, expiries_header) = self.slot_tables().map_or((0, 0), |slot| (slot.keys, slot.expiries));
         let expiry_entry = if matches!(self.line.keys, Keys::InObject(_)) { 0 } else { self.round(DICT_ENTRY) };
-        self.table(keys, keys_header) + self.table(expiring, expiries_header) + expiry_entry * expiring
+        let tables = self.table(keys, keys_header) + self.table(expiring, expiries_header) + expiry_entry * expiring;
+        tables + if self.has_slot_tree() { slot_tree_trunk(keys) } else { 0 }
     }
 
     /// The fixed cost of a database that has keys.
@@ -26,9 +27,9 @@ impl Model {
         if self.tables_per_slot() { 0 } else { self.line.keyspace.database }
     }
 
-    fn slot_headers(&self) -> Option<(u64, u64)> {
+    fn slot_tables(&self) -> Option<SlotTables> {
         match self.line.keyspace.cluster {
-            Cluster::Tables { keys, expiries } if self.settings.cluster => Some((keys, expiries)),
+            Cluster::Tables(tables) if self.settings.cluster => Some(tables),
             _ => None,
         }
     }
@@ -37,10 +38,15 @@ impl Model {
         if entries == 0 {
             return 0;
         }
-        // The task that grows full tables takes minutes to go round the slots.
-        let spare = u64::from(self.line.keyspace.grows_when_full && !self.tables_per_slot());
         let design = self.line.tables.design;
-        let shape = Shape { entries, ..Shape::sized_for(design, entries + spare) };
+        let shape = match self.slot_tables() {
+            Some(SlotTables { presized: false, .. }) => Shape::after(design, false, &[Step::Insert(entries)]).0,
+            // The task that grows full tables takes minutes to go round the slots.
+            Some(_) => Shape::sized_for(design, entries),
+            None => {
+                Shape { entries, ..Shape::sized_for(design, entries + u64::from(self.line.keyspace.grows_when_full)) }
+            }
+        };
         let beyond_buckets = match (design, self.line.keys) {
             (Design::Bucketed, _) => design.bucket_bytes() as f64 * shape.overflow_buckets(),
             (Design::Chained, Keys::InObject(_)) => COLLIDING_ENTRY as f64 * shape.collisions(),
@@ -49,12 +55,22 @@ impl Model {
         header + shape.bucket_bytes() + beyond_buckets.round() as u64
     }
 
-    /// A name's share of the tree in which a cluster node before Redis 7.0 finds the keys of a slot.
-    #[inline(never)]
-    pub(super) fn slot_index(&self, name: u64) -> u64 {
-        match self.line.keyspace.cluster {
-            Cluster::Tree => self.round((4 + name).next_multiple_of(8) + POINTER) + 2 * POINTER,
-            Cluster::Links { .. } | Cluster::Tables { .. } => 0,
-        }
+    /// Whether every name is kept again in a radix tree, behind its slot's number. The tree's shape depends on all the
+    /// names together, so its parts here are averages, measured on names that start with one of a few prefixes.
+    #[inline(always)]
+    pub(super) fn has_slot_tree(&self) -> bool {
+        self.settings.cluster && matches!(self.line.keyspace.cluster, Cluster::Tree)
     }
+
+    /// A name's own node and leaf in that tree, and its share of a fork.
+    #[inline(never)]
+    pub(super) fn slot_tree_branch(&self, name: u64) -> u64 {
+        self.round((4 + name).next_multiple_of(8) + POINTER) + 14
+    }
+}
+
+/// The nodes for what the names of a slot have in common.
+fn slot_tree_trunk(keys: u64) -> u64 {
+    const FULL_SLOT: u64 = 150;
+    (8 * keys).min(FULL_SLOT * 16384)
 }

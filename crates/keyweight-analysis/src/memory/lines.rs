@@ -18,11 +18,15 @@ const fn tables(design: Design, each: Table) -> Tables {
     Tables { design, averaged: true, set: each, hash: each, sorted_set: each }
 }
 
+const fn slots(keys: u64, expiries: u64, presized: bool) -> Cluster {
+    Cluster::Tables(SlotTables { keys, expiries, presized })
+}
+
 /// A `dict` without values, which is reported as if it had them.
 const KEYS_ONLY: Table = table(56, Entries::Colliding { reported: 24 });
 
 /// Strings whose header must also be able to hold the size of their allocation.
-const ROOMY_STRINGS: Strings = Strings { wider_from: [253, 65531], short_unrounded: false };
+const ROOMY_STRINGS: Strings = Strings { wider_from: [253, 65531], ..REDIS_7_0.strings };
 
 const EMBEDDING: Embedding =
     Embedding { limit: 41, counts_header: false, counts_expiry: false, reuses_pointer: false, reports_name: true };
@@ -33,13 +37,8 @@ const REDIS_6_2: Line = Line {
     checked: true,
     rdb_version: 9,
     keys: Keys::Apart,
-    strings: Strings { wider_from: [256, 65536], short_unrounded: true },
-    blobs: Blobs {
-        container: Container::Ziplist,
-        unrounded: true,
-        sets_and_lists: false,
-        scores: Scores::Printf { whole_bits: 52 },
-    },
+    strings: Strings { wider_from: [256, 65536], unrounded_up_to: 0, embedded_unrounded: true },
+    blobs: Blobs { container: Container::Ziplist, unrounded: true, sets_and_lists: false, scores: Scores::Text },
     lists: Lists { header: 40, node: 32, averages_elements: false, plain_nodes: false },
     tables: tables(Design::Chained, table(96, Entries::Each)),
     loader: Loader {
@@ -67,13 +66,8 @@ const REDIS_6_2: Line = Line {
 const REDIS_7_0: Line = Line {
     version: (7, 0),
     rdb_version: 10,
-    strings: Strings { short_unrounded: false, ..REDIS_6_2.strings },
-    blobs: Blobs {
-        container: Container::Listpack,
-        unrounded: false,
-        sets_and_lists: false,
-        scores: Scores::Printf { whole_bits: 62 },
-    },
+    strings: Strings { embedded_unrounded: false, ..REDIS_6_2.strings },
+    blobs: Blobs { container: Container::Listpack, unrounded: false, sets_and_lists: false, scores: Scores::Printf },
     lists: Lists { node: 40, ..REDIS_6_2.lists },
     tables: tables(Design::Chained, table(56, Entries::Each)),
     loader: Loader { presizes_hash: true, ..REDIS_6_2.loader },
@@ -100,14 +94,14 @@ const REDIS_7_4: Line = Line {
     loader: Loader { reserve_shrinks: false, ..REDIS_7_2.loader },
     pairs: Pairs::TaggedField,
     field_expiries: FieldExpiries::Buckets { listpack_header: 32 },
-    keyspace: Keyspace { grows_when_full: true, database: 0, cluster: Cluster::Tables { keys: 64, expiries: 64 } },
+    keyspace: Keyspace { grows_when_full: true, database: 0, cluster: slots(64, 64, false) },
     ..REDIS_7_2
 };
 
 const REDIS_8_0: Line = Line {
     version: (8, 0),
     lists: Lists { averages_elements: true, ..REDIS_7_4.lists },
-    keyspace: Keyspace { database: 2600, ..REDIS_7_4.keyspace },
+    keyspace: Keyspace { database: 2600, cluster: slots(2560, 64, false), ..REDIS_7_4.keyspace },
     ..REDIS_7_4
 };
 
@@ -116,7 +110,6 @@ const REDIS_8_2: Line = Line {
     checked: false,
     keys: Keys::InObject(EMBEDDING),
     strings: ROOMY_STRINGS,
-    tables: Tables { sorted_set: table(56, Entries::Each), ..REDIS_8_0.tables },
     field_expiries: FieldExpiries::Buckets { listpack_header: 24 },
     ..REDIS_8_0
 };
@@ -127,7 +120,7 @@ const REDIS_8_6: Line = Line {
     version: (8, 6),
     checked: true,
     rdb_version: 13,
-    strings: Strings { short_unrounded: true, ..ROOMY_STRINGS },
+    strings: Strings { unrounded_up_to: 31, ..ROOMY_STRINGS },
     blobs: Blobs { unrounded: true, ..REDIS_8_2.blobs },
     lists: Lists { header: 48, ..REDIS_8_2.lists },
     tables: Tables {
@@ -147,7 +140,7 @@ const REDIS_8_6: Line = Line {
         indexes_pending: true,
         producers: Producers::NamesUnreported,
     },
-    keyspace: Keyspace { cluster: Cluster::Tables { keys: 2560, expiries: 64 }, ..REDIS_8_2.keyspace },
+    keyspace: Keyspace { cluster: slots(2624, 0, true), ..REDIS_8_2.keyspace },
     ..REDIS_8_2
 };
 
@@ -156,7 +149,7 @@ const REDIS_8_8: Line = Line {
     rdb_version: 14,
     streams: Streams { group: 64, producers: Producers::NamesReported, ..REDIS_8_6.streams },
     has_arrays: true,
-    keyspace: Keyspace { database: 0, cluster: Cluster::Tables { keys: 112, expiries: 64 }, ..REDIS_8_6.keyspace },
+    keyspace: Keyspace { database: 0, cluster: slots(160, 0, true), ..REDIS_8_6.keyspace },
     ..REDIS_8_6
 };
 
@@ -170,6 +163,7 @@ const VALKEY_8_0: Line = Line {
     tables: Tables { set: table(56, Entries::CollidingReported), ..REDIS_7_4.tables },
     pairs: Pairs::Apart,
     field_expiries: FieldExpiries::Unsupported,
+    keyspace: Keyspace { cluster: slots(80, 80, false), ..REDIS_7_4.keyspace },
     ..REDIS_7_4
 };
 
@@ -181,7 +175,7 @@ const VALKEY_8_1: Line = Line {
     loader: Loader { second_reserve: SecondReserve::AnyRest, ..VALKEY_8_0.loader },
     pairs: Pairs::Joined { expiry: 8, unrounded: false },
     streams: Streams { trees: Trees::Averaged, ..VALKEY_8_0.streams },
-    keyspace: Keyspace { grows_when_full: false, database: 0, cluster: Cluster::Tables { keys: 96, expiries: 96 } },
+    keyspace: Keyspace { grows_when_full: false, database: 0, cluster: slots(96, 96, true) },
     ..VALKEY_8_0
 };
 

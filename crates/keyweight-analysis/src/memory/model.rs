@@ -7,7 +7,7 @@ use keyweight_rdb::Origin;
 use serde::{Deserialize, Serialize};
 
 use super::allocator::{Allocator, Quantum};
-use super::facts::{Cluster, Line};
+use super::facts::Line;
 use super::footprint::{Cost, Estimate};
 use super::server::{Mismatch, Server};
 use super::settings::Settings;
@@ -143,7 +143,7 @@ impl Model {
             "the set-max-listpack-* settings change nothing before Redis 7.2",
         );
         note(
-            settings.cluster && matches!(line.keyspace.cluster, Cluster::Tree),
+            self.has_slot_tree(),
             "a Redis 6.2 cluster node keeps every key name again in a tree, whose part in allocated bytes is approximate",
         );
         notices

@@ -71,9 +71,7 @@ impl Model {
     /// A string in an allocation of its own.
     #[inline(always)]
     pub(super) fn string(&self, len: u64) -> Cost {
-        // Redis 6.2 does this only for `embstr`.
-        let unrounded = self.line.strings.short_unrounded & matches!(self.line.keys, Keys::InObject(_));
-        self.allocation(self.string_bytes(len), unrounded & (1..32).contains(&len))
+        self.allocation(self.string_bytes(len), len.wrapping_sub(1) < self.line.strings.unrounded_up_to)
     }
 
     /// The name and the object of a key whose value is not embedded.
@@ -83,7 +81,7 @@ impl Model {
         match self.line.keys {
             Keys::Apart => {
                 let (name, overhead) = (self.round(name), self.key_overhead);
-                let index = if self.settings.cluster { self.slot_index(head.name) } else { 0 };
+                let index = if self.has_slot_tree() { self.slot_tree_branch(head.name) } else { 0 };
                 Cost { reported: overhead.reported + name, held: overhead.held + name + index }
             }
             Keys::InEntry => Cost::both(OBJECT + self.round(2 * POINTER + NAME_PREFIX + name)),
@@ -113,7 +111,7 @@ impl Model {
             }
             (None, Keys::Apart | Keys::InEntry) if len <= 44 => {
                 let held = self.round(OBJECT + EMBEDDED_OVERHEAD + len) - OBJECT;
-                let reported = if self.line.strings.short_unrounded { len + 2 } else { held };
+                let reported = if self.line.strings.embedded_unrounded { len + 2 } else { held };
                 (self.key(head) + Cost { reported, held }, Encoding::Embstr)
             }
             (None, _) => (self.key(head) + self.string(len), Encoding::Raw),

@@ -4,6 +4,7 @@ use keyweight_rdb::{Container, Element, Str};
 
 use super::blob::{Blob, EMPTY_LISTPACK, Entry, wider_than};
 use super::facts::FieldExpiries;
+use super::field_expiry::BUCKETS_LISTING;
 use super::footprint::{Cost, Encoding};
 use super::model::Model;
 use super::object::length;
@@ -87,7 +88,7 @@ impl Model {
     pub(super) fn packed_value(&self, container: Container, bytes: u64, with_expiries: bool) -> (Cost, Encoding) {
         let blob = self.blob(bytes);
         if with_expiries && let FieldExpiries::Buckets { listpack_header } = self.line.field_expiries {
-            return (blob + self.structure(listpack_header), Encoding::Listpackex);
+            return (blob + self.structure(listpack_header) + Cost::unreported(BUCKETS_LISTING), Encoding::Listpackex);
         }
         let encoding = match container {
             Container::Listpack => Encoding::Listpack,

@@ -8,12 +8,11 @@ use super::facts::Scores;
 impl Scores {
     #[inline]
     pub fn entry(self, score: f64) -> Entry {
-        let whole_bits = if let Self::Printf { whole_bits } = self { whole_bits } else { 62 };
+        let whole_bits = if self == Self::Text { 52 } else { 62 };
         let whole = score as i64;
         let sign = u64::from(score.is_sign_negative());
         if whole as f64 == score && whole.unsigned_abs() <= 1 << whole_bits {
-            let minus_zero =
-                whole == 0 && sign == 1 && self != (Self::Printf { whole_bits: 62 }) && self != Self::Grisu;
+            let minus_zero = self == Self::Text && whole == 0 && sign == 1;
             return if minus_zero { Entry::Text(2) } else { Entry::Integer(whole) };
         }
         if !score.is_finite() {

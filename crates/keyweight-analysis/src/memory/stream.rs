@@ -9,7 +9,7 @@ use super::model::Model;
 use super::object::{DICT_ENTRY, length};
 use super::radix::{Tree, TreeSize};
 use super::sample::Sample;
-use super::table::Shape;
+use super::table::{Shape, Step};
 
 const ID_BYTES: u64 = 16;
 /// `list` and `listNode`, which name the groups that have a pending ID.
@@ -18,6 +18,8 @@ const GROUP_LIST_NODE: u64 = 24;
 /// `idmpProducer`, and `idmpEntry` without its ID.
 const PRODUCER: u64 = 24;
 const PRODUCED: u64 = 32;
+/// A stream's average share of the database's table of streams with producers.
+const PRODUCERS_LISTING: u64 = 48;
 
 /// One stream. Its items come in a fixed order, so each part is counted when the next begins.
 #[derive(Debug, Default)]
@@ -155,10 +157,10 @@ impl Stream {
 
     fn end_producer(&mut self, model: &Model) {
         if let Some(ids) = self.sums.produced {
-            let buckets = Shape::sized_for(Design::Chained, ids.min(LARGEST)).bucket_bytes();
-            let table =
-                Cost::unreported(model.round(56) + buckets) + Cost::unreported(model.round(DICT_ENTRY)).times(ids);
-            self.sums.own += model.structure(PRODUCER) + table;
+            let (shape, _) = Shape::after(Design::Chained, false, &[Step::Insert(ids.min(LARGEST))]);
+            let table = model.round(model.line.tables.set.header) + shape.bucket_bytes();
+            let entries = Cost::unreported(model.round(DICT_ENTRY)).times(ids);
+            self.sums.own += model.structure(PRODUCER) + Cost::unreported(table) + entries;
         }
     }
 
@@ -194,6 +196,7 @@ impl Stream {
         }
         if self.sums.produced.is_some() {
             value += self.sums.take_names(model, &mut self.producer_names, facts.producers == Producers::NamesReported);
+            value += Cost::unreported(PRODUCERS_LISTING);
             // A server forgets these IDs within minutes, so the size depends on when the dump is loaded.
             self.sums.estimate = self.sums.estimate.max(Estimate::Expected);
         }

@@ -26,7 +26,9 @@ pub fn measure(dump: &[u8], model: &Model) -> Vec<Measured> {
         match event {
             Event::Key(key) => meter.begin(model, current.insert(key)),
             Event::Item(Item::Element(element)) => meter.element(model, &element),
-            Event::Item(Item::Packed(packed)) => meter.packed(model, &packed, packed.count(&mut scratch)?, &mut scratch)?,
+            Event::Item(Item::Packed(packed)) => {
+                meter.packed(model, &packed, packed.count(&mut scratch)?, &mut scratch)?
+            }
             Event::Item(Item::Stream(item)) => meter.stream(model, &item, &mut scratch)?,
             Event::EndKey { .. } => {
                 let key = current.expect("a key ends after it begins");
@@ -54,7 +56,8 @@ pub fn dataset_bytes(keys: &[Measured], model: &Model, slot_of: impl Fn(&Measure
         let (keys, expiring) = databases.entry(key.database).or_default().entry(slot).or_default();
         (*keys, *expiring) = (*keys + 1, *expiring + u64::from(key.expires));
     }
-    let tables = databases.values().flat_map(BTreeMap::values).map(|&(keys, expiring)| model.table_bytes(keys, expiring));
+    let tables =
+        databases.values().flat_map(BTreeMap::values).map(|&(keys, expiring)| model.table_bytes(keys, expiring));
     let allocated = keys.iter().map(|key| key.footprint.allocated_bytes);
     tables.chain(allocated).sum::<u64>() + databases.len() as u64 * model.database_bytes()
 }

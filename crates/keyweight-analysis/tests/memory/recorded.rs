@@ -94,7 +94,10 @@ fn encodings_and_exact_sizes_are_the_servers() {
             checked += 1;
             if !is_right || footprint.encoding.as_str() != answer.encoding {
                 let Answer { key, encoding, size_in_bytes, .. } = answer;
-                wrong.push(format!("{} {key:.40}: {encoding} {size_in_bytes}, not {footprint:?}", comparison.load.answers));
+                wrong.push(format!(
+                    "{} {key:.40}: {encoding} {size_in_bytes}, not {footprint:?}",
+                    comparison.load.answers
+                ));
             }
         }
     }
@@ -133,11 +136,14 @@ fn nothing_in_a_sweep_is_rough() {
 fn the_dataset_is_what_used_memory_grows_by() {
     /// What a server allocates for itself on any load, and for the functions that some dumps have.
     const NOT_DATA: u64 = 3000;
+    /// About what each of the fixtures' module values takes beyond its stored bytes.
+    const VECTOR_SET: u64 = 3000;
     let mut wrong = Vec::new();
     for comparison in comparisons().iter().filter(|it| it.model.assumptions().what_if) {
         let ours = dataset_bytes(&comparison.keys, &comparison.model, |key| comparison.answer(key).slot);
         let theirs = comparison.load.used_memory_growth;
-        if ours.abs_diff(theirs) > NOT_DATA.max(theirs / 100) {
+        let modules = (comparison.keys.len() - comparison.pairs().count()) as u64;
+        if ours.abs_diff(theirs) > NOT_DATA.max(theirs / 100) + modules * VECTOR_SET {
             wrong.push(format!("{}: {theirs}, not {ours}", comparison.load.answers));
         }
     }

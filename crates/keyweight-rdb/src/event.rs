@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::{DataType, Fault, Header, Item, ModuleId, Storage, Str};
+use crate::{DataType, Element, Fault, Header, Item, ModuleId, Packed, Storage, Str};
 
 /// One step through a dump.
 #[derive(Clone, Debug, PartialEq)]
@@ -93,15 +93,69 @@ impl From<Fault> for Stop {
 
 /// Takes events in file order. Any fitting closure is a visitor.
 ///
-/// For speed, implement it on a type and mark the method `#[inline(always)]`: the match on the event then compiles away.
+/// The four events that nearly every key consists of have methods of their own. For speed, override those and mark them
+/// `#[inline(always)]`: no [`Event`] is then built, and what you do not look at is never stored.
 pub trait Visitor<'a> {
-    /// Takes one event.
+    /// Takes any event that no other method took.
     fn visit(&mut self, event: Event<'a>) -> Result<(), Stop>;
+
+    /// Takes an [`Event::Key`].
+    #[inline(always)]
+    fn key(&mut self, key: Key<'a>) -> Result<(), Stop> {
+        self.visit(Event::Key(key))
+    }
+
+    /// Takes an [`Item::Element`].
+    #[inline(always)]
+    fn element(&mut self, element: Element<'a>) -> Result<(), Stop> {
+        self.visit(Event::Item(Item::Element(element)))
+    }
+
+    /// Takes an [`Item::Packed`].
+    #[inline(always)]
+    fn packed(&mut self, packed: Packed<'a>) -> Result<(), Stop> {
+        self.visit(Event::Item(Item::Packed(packed)))
+    }
+
+    /// Takes an [`Event::EndKey`].
+    #[inline(always)]
+    fn end_key(&mut self, stored_len: u64) -> Result<(), Stop> {
+        self.visit(Event::EndKey { stored_len })
+    }
 }
 
 impl<'a, F: FnMut(Event<'a>) -> Result<(), Stop>> Visitor<'a> for F {
     #[inline(always)]
     fn visit(&mut self, event: Event<'a>) -> Result<(), Stop> {
         self(event)
+    }
+}
+
+/// The visitor that only finds where events end.
+pub(crate) struct Skip;
+
+impl Visitor<'_> for Skip {
+    fn visit(&mut self, _: Event<'_>) -> Result<(), Stop> {
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn key(&mut self, _: Key<'_>) -> Result<(), Stop> {
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn element(&mut self, _: Element<'_>) -> Result<(), Stop> {
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn packed(&mut self, _: Packed<'_>) -> Result<(), Stop> {
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn end_key(&mut self, _: u64) -> Result<(), Stop> {
+        Ok(())
     }
 }

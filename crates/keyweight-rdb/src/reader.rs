@@ -4,6 +4,7 @@ use std::io::{self, BufReader, Read};
 
 use crc_fast::Digest;
 
+use crate::event::Skip;
 use crate::parser::{Outcome, Parser};
 use crate::{Batch, Error, Event, Fault, Origin, Stop, Trailer, Visitor, limits, trailer};
 
@@ -52,16 +53,6 @@ enum Progress {
     Failing(Error),
     Halted,
     Finished(Trailer),
-}
-
-/// The visitor that only finds where events end.
-struct Skip;
-
-impl Visitor<'_> for Skip {
-    #[inline(always)]
-    fn visit(&mut self, _: Event<'_>) -> Result<(), Stop> {
-        Ok(())
-    }
 }
 
 impl<R: Read> Reader<R> {

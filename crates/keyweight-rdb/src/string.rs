@@ -47,6 +47,14 @@ impl Scratch {
         Ok(&mut self.0)
     }
 
+    fn hold_int(&mut self, number: i64) -> Result<&[u8], Fault> {
+        self.hold(itoa::Buffer::new().format(number))
+    }
+
+    fn hold_float(&mut self, number: f64) -> Result<&[u8], Fault> {
+        self.hold(&float_text(number))
+    }
+
     fn hold(&mut self, text: &str) -> Result<&[u8], Fault> {
         let room = &mut self.room(text.len())?[..text.len()];
         room.copy_from_slice(text.as_bytes());
@@ -61,7 +69,7 @@ impl<'a> Str<'a> {
         match *self {
             Self::Plain(bytes) => bytes.len() as u64,
             Self::Int(number) => decimal_len(number),
-            Self::Float(number) => float_text(number).len() as u64,
+            Self::Float(number) => float_len(number),
             Self::Lzf { len, .. } | Self::Chunked { len } => len,
         }
     }
@@ -90,25 +98,15 @@ impl<'a> Str<'a> {
     {
         match *self {
             Self::Plain(bytes) => Ok(bytes),
-            other => other.spell_out(scratch),
-        }
-    }
-
-    fn spell_out<'s>(self, scratch: &'s mut Scratch) -> Result<&'s [u8], Fault>
-    where
-        'a: 's,
-    {
-        match self {
-            Self::Plain(bytes) => Ok(bytes),
-            Self::Int(number) => scratch.hold(itoa::Buffer::new().format(number)),
-            Self::Float(number) => scratch.hold(&float_text(number)),
+            Self::Int(number) => scratch.hold_int(number),
+            Self::Float(number) => scratch.hold_float(number),
             Self::Lzf { stored, len } => lzf::inflate(stored, len, scratch),
             Self::Chunked { .. } => Err(Fault::Chunked),
         }
     }
 
     /// At least the first `len` bytes of the text, or all of it. The rest is not inflated, and so not checked.
-    #[inline]
+    #[inline(always)]
     pub fn read_prefix<'s>(&self, len: usize, scratch: &'s mut Scratch) -> Result<&'s [u8], Fault>
     where
         'a: 's,
@@ -140,6 +138,11 @@ pub fn decimal_len(number: i64) -> u64 {
 }
 
 #[cold]
+#[inline(never)]
+fn float_len(number: f64) -> u64 {
+    float_text(number).len() as u64
+}
+
 fn float_text(number: f64) -> String {
     format!("{number:?}")
 }

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use crate::{Container, Fault, Packed, Str, StreamItem};
 
 /// What a value is. It displays as the server's answer to `TYPE`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum DataType {
     /// One element. Bitmaps and HyperLogLogs are strings too.
+    #[default]
     String,
     /// Elements in order.
     List,
@@ -118,6 +119,15 @@ impl<'a> Element<'a> {
     #[inline(always)]
     pub(crate) const fn new(value: Str<'a>) -> Self {
         Self { field: None, value, stored_score: None, expiry: None, index: None }
+    }
+
+    /// The length of the field or the value as text, whichever is longer.
+    #[inline(always)]
+    pub fn longest(&self) -> u64 {
+        match &self.field {
+            Some(field) => field.len().max(self.value.len()),
+            None => self.value.len(),
+        }
     }
 
     /// The score of a sorted set's member. It may be infinite, or NaN in a damaged dump.

@@ -68,7 +68,10 @@ fn check_stream(value: &Value, stream: &Json) {
     );
     assert_eq!(count("Producer"), stream["pids-tracked"].as_u64().unwrap_or(0));
     assert_eq!(count("Produced"), stream["iids-tracked"].as_u64().unwrap_or(0));
-    assert_eq!(count("Released"), list(&stream["groups"]).iter().filter_map(|it| it["nacked-count"].as_u64()).sum());
+    assert_eq!(
+        count("Released"),
+        list(&stream["groups"]).iter().filter_map(|it| it["nacked-count"].as_u64()).sum::<u64>()
+    );
 }
 
 #[test]
@@ -163,7 +166,7 @@ fn modules_are_named_and_their_aux_data_and_metadata_skipped() {
         let value = contents.values.iter().find(|value| value.data_type == "fixt-ur_e").unwrap();
         assert_eq!(value.text(), "7 -2 1.5 2.5 hello");
         assert_eq!(contents.records.iter().filter(|record| *record == "module fixt-ur_e 5").count(), 2);
-        assert_eq!(contents.values.iter().filter(|value| value.data_type == "string").count(), 1);
+        assert_eq!(contents.values.iter().filter(|value| value.data_type == "string").count(), 2);
     }
 }
 

@@ -87,6 +87,7 @@ impl Filter {
 
     /// Whether a key passes all but [`min_size`](Self::min_size), which needs its value. `saved_at` is the time of the
     /// dump in Unix milliseconds.
+    #[inline(always)]
     pub fn accepts(&self, name: &[u8], key: &Key<'_>, saved_at: Option<i64>) -> bool {
         let has_wanted_ttl = match self.ttl {
             None => true,
@@ -94,9 +95,13 @@ impl Filter {
             Some(TtlFilter::Any) => key.expiry.is_some(),
             Some(TtlFilter::Expired) => key.expiry.zip(saved_at).is_some_and(|(expiry, now)| expiry <= now),
         };
-        has_wanted_ttl
-            && (self.databases.is_empty() || self.databases.contains(&key.database))
-            && (self.types.is_empty() || self.types.iter().any(|wanted| wanted.accepts(key.data_type)))
+        has_wanted_ttl && self.accepts_name(name, key.database, key.data_type)
+    }
+
+    #[inline(never)]
+    fn accepts_name(&self, name: &[u8], database: u32, data_type: DataType) -> bool {
+        (self.databases.is_empty() || self.databases.contains(&database))
+            && (self.types.is_empty() || self.types.iter().any(|wanted| wanted.accepts(data_type)))
             && (self.include.is_empty() || self.include.iter().any(|pattern| pattern.matches(name)))
             && !self.exclude.iter().any(|pattern| pattern.matches(name))
     }

@@ -14,8 +14,12 @@ const USUAL_SCRATCH: usize = 1 << 20;
 #[derive(Default)]
 pub(super) struct Scale {
     pub skipped_keys: u64,
-    /// The latest key to begin. `None` if the filter left it out.
-    open: Option<OpenKey>,
+    /// Whether the latest key to begin passed the filter.
+    is_wanted: bool,
+    /// Whether its value ends with its first blob.
+    is_one_blob: bool,
+    /// Filled in field by field and never moved: a copy of fresh fields stalls the processor.
+    stats: KeyStats,
     /// The name, unless the [`Weigher`] borrows it from the batch.
     name: Vec<u8>,
     elements: u64,
@@ -23,17 +27,6 @@ pub(super) struct Scale {
     meter: Meter,
     recorded_meter: Meter,
     scratch: Scratch,
-}
-
-#[derive(Clone, Copy)]
-struct OpenKey {
-    database: u32,
-    data_type: DataType,
-    /// Whether the value ends with its first blob.
-    is_one_blob: bool,
-    expiry: Option<i64>,
-    idle_seconds: Option<u64>,
-    frequency: Option<u8>,
 }
 
 /// A scale at work on one batch.
@@ -71,149 +64,138 @@ impl<'w, 'a, W: Worker> Weigher<'w, 'a, W> {
 
     /// Runs the model, and in a what-if the recorded model too.
     #[inline(always)]
-    fn meters<T>(&mut self, step: impl Fn(&mut Meter, &Model, &mut Scratch) -> T) -> (T, Option<T>) {
-        #[cold]
-        #[inline(never)]
-        fn seldom<T>(step: impl FnOnce() -> T) -> T {
-            step()
-        }
+    fn meters(&mut self, step: impl Fn(&mut Meter, &Model, &mut Scratch) -> Result<(), Fault>) -> Result<(), Stop> {
         let Scale { meter, recorded_meter, scratch, .. } = self.scale;
-        let first = step(meter, &self.dump.model, scratch);
-        (first, self.dump.recorded_model.as_ref().map(|model| seldom(|| step(recorded_meter, model, scratch))))
-    }
-
-    #[inline(always)]
-    fn begin(&mut self, key: Key<'a>) -> Result<(), Fault> {
-        self.name = match key.name {
-            Str::Plain(name) => Some(name),
-            other => {
-                other.read(&mut self.scale.scratch)?.clone_into(&mut self.scale.name);
-                None
-            }
-        };
-        if self.is_filtered
-            && !self.dump.filter.accepts(self.name.unwrap_or(&self.scale.name), &{ key }, self.dump.saved_at())
-        {
-            self.scale.open = None;
-            return Ok(());
-        }
-        let Key { database, data_type, expiry, idle_seconds, frequency, .. } = key;
-        let is_one_blob = key.count == 1 && data_type != DataType::Stream;
-        self.scale.open = Some(OpenKey { database, data_type, is_one_blob, expiry, idle_seconds, frequency });
-        (self.scale.elements, self.scale.longest) = (0, 0);
-        self.meters(
-            #[inline(always)]
-            move |meter, model, _| meter.begin(model, &key),
-        );
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn element(&mut self, element: Element<'a>) {
-        self.scale.elements += 1;
-        let longer = element.value.len().max(element.field.map_or(0, |field| field.len()));
-        self.scale.longest = self.scale.longest.max(longer);
-        self.meters(
-            #[inline(always)]
-            move |meter, model, _| meter.element(model, &element),
-        );
-    }
-
-    #[inline(always)]
-    fn packed(&mut self, packed: Packed<'a>, is_one_blob: bool) -> Result<(), Fault> {
-        let count = packed.count(&mut self.scale.scratch)?;
-        self.scale.elements = self.scale.elements.saturating_add(count);
-        if W::NEEDS_LONGEST {
-            if let Some(&longest) = self.walked.as_mut().and_then(Iterator::next) {
-                self.scale.longest = self.scale.longest.max(longest);
-            } else if is_one_blob {
-                self.unwalked = Some(packed);
-            } else {
-                self.scale.longest = self.scale.longest.max(packed.longest(&mut self.scale.scratch)?);
-            }
-        }
-        let (first, second) = self.meters(
-            #[inline(always)]
-            move |meter, model, scratch| meter.packed(model, &packed, count, scratch),
-        );
-        first.and(second.unwrap_or(Ok(())))
-    }
-
-    #[inline(never)]
-    fn rare_item(&mut self, item: Item<'a>) -> Result<(), Fault> {
-        match item {
-            Item::Stream(item) => {
-                if let StreamItem::Info(info) = item {
-                    self.scale.elements = info.len;
-                }
-                let (first, second) = self.meters(|meter, model, scratch| meter.stream(model, &item, scratch));
-                first.and(second.unwrap_or(Ok(())))?;
-            }
-            Item::Template(template) => {
-                self.scale.longest = template.fields().iter().map(|field| field.len() as u64).max().unwrap_or(0);
-            }
-            _ => {}
+        step(meter, &self.dump.model, scratch)?;
+        if let Some(model) = &self.dump.recorded_model {
+            std::hint::cold_path();
+            step(recorded_meter, model, scratch)?;
         }
         Ok(())
     }
 
     #[inline(always)]
-    fn end(&mut self, key: OpenKey, serialized_bytes: u64) -> Result<(), Fault> {
-        let (footprint, recorded_footprint) = self.meters(
-            #[inline(always)]
-            |meter, model, _| meter.finish(model),
-        );
-        let unwalked = if W::NEEDS_LONGEST { self.unwalked.take() } else { None };
-        if footprint.size_in_bytes < self.dump.filter.min_size {
+    fn finish_key(&mut self, serialized_bytes: u64) -> Result<(), Fault> {
+        let Scale { stats, meter, recorded_meter, scratch, .. } = self.scale;
+        stats.footprint = meter.finish(&self.dump.model);
+        if let Some(model) = &self.dump.recorded_model {
+            std::hint::cold_path();
+            stats.recorded_footprint = Some(recorded_meter.finish(model));
+        }
+        let unwalked = if W::NEEDS_LONGEST { self.unwalked.as_ref() } else { None };
+        if stats.footprint.size_in_bytes < self.dump.filter.min_size {
             self.scale.skipped_keys += 1;
             return Ok(());
         }
-        let OpenKey { database, data_type, expiry, idle_seconds, frequency, .. } = key;
-        let mut stats = KeyStats {
-            database,
-            data_type,
-            footprint,
-            recorded_footprint,
-            elements: match data_type {
-                DataType::String => Some(self.scale.longest),
-                DataType::Module(_) | DataType::Bitmap | DataType::Json => None,
-                _ => Some(self.scale.elements),
-            },
-            longest: None,
-            serialized_bytes,
-            expiry,
-            idle_seconds,
-            frequency,
+        stats.serialized_bytes = serialized_bytes;
+        stats.elements = match stats.data_type {
+            DataType::String => Some(self.scale.longest),
+            DataType::Module(_) | DataType::Bitmap | DataType::Json => None,
+            _ => Some(self.scale.elements),
         };
-        if self.worker.needs_longest_of(&stats) && stats.elements.is_some() {
-            let in_blob = unwalked.map_or(Ok(0), |packed| packed.longest(&mut self.scale.scratch))?;
+        stats.longest = None;
+        if self.worker.needs_longest_of(stats) && stats.elements.is_some() {
+            let in_blob = unwalked.map_or(Ok(0), |packed| packed.longest(scratch))?;
             stats.longest = Some(self.scale.longest.max(in_blob));
         }
-        self.worker.add(self.name.unwrap_or(&self.scale.name), &stats);
+        self.worker.add(self.name.unwrap_or(&self.scale.name), stats);
         Ok(())
     }
 }
 
 impl<'a, W: Worker> Visitor<'a> for Weigher<'_, 'a, W> {
     #[inline(always)]
-    fn visit(&mut self, event: Event<'a>) -> Result<(), Stop> {
-        match (event, self.scale.open) {
-            (Event::Key(key), _) => self.begin(key)?,
-            (Event::Item(Item::Element(element)), Some(_)) => self.element(element),
-            (Event::Item(Item::Packed(packed)), Some(key)) => self.packed(packed, key.is_one_blob)?,
-            (Event::Item(item), Some(_)) => self.rare_item(item)?,
-            (Event::EndKey { stored_len }, key) => {
-                match key {
-                    Some(key) => self.end(key, stored_len)?,
-                    None => self.scale.skipped_keys += 1,
-                }
-                if self.walked.is_some() {
-                    return Err(Stop::Enough);
-                }
+    fn key(&mut self, key: Key<'a>) -> Result<(), Stop> {
+        let scale = &mut *self.scale;
+        self.name = match key.name {
+            Str::Plain(name) => Some(name),
+            other => {
+                other.read(&mut scale.scratch)?.clone_into(&mut scale.name);
+                None
             }
-            _ => {}
+        };
+        scale.is_wanted =
+            !self.is_filtered || self.dump.filter.accepts(self.name.unwrap_or(&scale.name), &key, self.dump.saved_at());
+        if !scale.is_wanted {
+            return Ok(());
         }
-        Ok(())
+        let stats = &mut scale.stats;
+        (stats.database, stats.data_type, stats.expiry) = (key.database, key.data_type, key.expiry);
+        (stats.idle_seconds, stats.frequency) = (key.idle_seconds, key.frequency);
+        (scale.elements, scale.longest) = (0, 0);
+        scale.is_one_blob = key.count == 1 && !matches!(key.data_type, DataType::Stream);
+        self.unwalked = None;
+        self.meters(
+            #[inline(always)]
+            |meter, model, _| {
+                meter.begin(model, &key);
+                Ok(())
+            },
+        )
+    }
+
+    #[inline(always)]
+    fn element(&mut self, element: Element<'a>) -> Result<(), Stop> {
+        if !self.scale.is_wanted {
+            return Ok(());
+        }
+        self.scale.elements += 1;
+        self.scale.longest = self.scale.longest.max(element.longest());
+        self.meters(
+            #[inline(always)]
+            |meter, model, _| {
+                meter.element(model, &element);
+                Ok(())
+            },
+        )
+    }
+
+    #[inline(always)]
+    fn packed(&mut self, packed: Packed<'a>) -> Result<(), Stop> {
+        if !self.scale.is_wanted {
+            return Ok(());
+        }
+        let count = packed.count(&mut self.scale.scratch)?;
+        self.scale.elements = self.scale.elements.saturating_add(count);
+        if W::NEEDS_LONGEST {
+            if let Some(&longest) = self.walked.as_mut().and_then(Iterator::next) {
+                self.scale.longest = self.scale.longest.max(longest);
+            } else if self.scale.is_one_blob {
+                self.unwalked = Some(packed);
+            } else {
+                self.scale.longest = self.scale.longest.max(packed.longest(&mut self.scale.scratch)?);
+            }
+        }
+        self.meters(
+            #[inline(always)]
+            |meter, model, scratch| meter.packed(model, &packed, count, scratch),
+        )
+    }
+
+    #[inline(always)]
+    fn end_key(&mut self, stored_len: u64) -> Result<(), Stop> {
+        if self.scale.is_wanted {
+            self.finish_key(stored_len)?;
+        } else {
+            self.scale.skipped_keys += 1;
+        }
+        if self.walked.is_some() { Err(Stop::Enough) } else { Ok(()) }
+    }
+
+    fn visit(&mut self, event: Event<'a>) -> Result<(), Stop> {
+        match event {
+            Event::Item(Item::Stream(item)) if self.scale.is_wanted => {
+                if let StreamItem::Info(info) = item {
+                    self.scale.elements = info.len;
+                }
+                self.meters(|meter, model, scratch| meter.stream(model, &item, scratch))
+            }
+            Event::Item(Item::Template(template)) => {
+                self.scale.longest = template.fields().iter().map(|field| field.len() as u64).max().unwrap_or(0);
+                Ok(())
+            }
+            _ => Ok(()),
+        }
     }
 }
 
@@ -239,17 +221,27 @@ impl<'h> Head<'h> {
 }
 
 impl Visitor<'_> for Head<'_> {
+    fn visit(&mut self, _: Event<'_>) -> Result<(), Stop> {
+        Ok(())
+    }
+
     #[inline(always)]
-    fn visit(&mut self, event: Event<'_>) -> Result<(), Stop> {
-        match event {
+    fn element(&mut self, _: Element<'_>) -> Result<(), Stop> {
+        Ok(())
+    }
+
+    fn packed(&mut self, packed: Packed<'_>) -> Result<(), Stop> {
+        if self.walks_blobs {
             // A fault is left for the key's turn, where it is known whether the key passed the filter.
-            Event::Item(Item::Packed(packed)) if self.walks_blobs => match packed.longest(self.scratch) {
+            match packed.longest(self.scratch) {
                 Ok(longest) => self.longest.push(longest),
                 Err(_) => self.walks_blobs = false,
-            },
-            Event::EndKey { .. } => return Err(Stop::Enough),
-            _ => {}
+            }
         }
         Ok(())
+    }
+
+    fn end_key(&mut self, _: u64) -> Result<(), Stop> {
+        Err(Stop::Enough)
     }
 }

@@ -6,7 +6,7 @@ use crate::Weight;
 use crate::memory::Footprint;
 
 /// All that is known of a key but its name.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct KeyStats {
     /// The database number.

@@ -1,7 +1,7 @@
 //! The four containers, each as a series of strings.
 
 use super::UNEVEN;
-use crate::parser::{Parsed, byte, bytes, failure, fixed};
+use crate::parser::{Parsed, byte, bytes, failure, fixed, signed};
 use crate::{Fault, Str, decimal_len};
 
 /// Ends a listpack, ziplist or zipmap, where an entry would start.
@@ -96,14 +96,9 @@ fn text(input: &[u8], len: u64) -> Parsed<'_, Str<'_>> {
     bytes(input, len).map(|(rest, text)| (rest, Str::Plain(text)))
 }
 
-/// A signed little-endian integer of `N` bytes.
 #[inline(always)]
-fn signed<const N: usize>(input: &[u8]) -> Parsed<'_, Str<'static>> {
-    fixed(input, |bytes: [u8; N]| {
-        let mut wide = [0; 8];
-        wide[8 - N..].copy_from_slice(&bytes);
-        Str::Int(i64::from_le_bytes(wide) >> (64 - 8 * N))
-    })
+fn integer(input: &[u8], width: u8) -> Parsed<'_, Str<'static>> {
+    signed(input, width).map(|(rest, number)| (rest, Str::Int(number)))
 }
 
 #[inline(always)]
@@ -118,12 +113,9 @@ fn listpack_entry(input: &[u8]) -> Parsed<'_, Option<Str<'_>>> {
         with_next_byte(tag).map(|(rest, bits)| (rest, Str::Int(((bits << 3).cast_signed() >> 3).into())))?
     } else {
         match tag {
-            0xf1 => signed::<2>(body)?,
-            0xf2 => signed::<3>(body)?,
-            0xf3 => signed::<4>(body)?,
-            0xf4 => signed::<8>(body)?,
+            0xf1..=0xf4 => integer(body, [8, 2, 3, 4][usize::from(tag & 3)])?,
             END => return Ok((body, None)),
-            0xf5.. => return Err(failure(Listpack::INVALID)),
+            0xf5.. => return Err(failure(&Listpack::INVALID)),
             _ => {
                 let (body, len) = match tag {
                     0xf0 => fixed(body, u32::from_le_bytes)?,
@@ -158,13 +150,13 @@ fn ziplist_entry(input: &[u8]) -> Parsed<'_, Option<Str<'_>>> {
         0..0x40 => text(body, tag.into())?,
         0x40..0x80 => byte(body).and_then(|(rest, low)| text(rest, u16::from_be_bytes([tag & 0x3f, low]).into()))?,
         0x80 => fixed(body, u32::from_be_bytes).and_then(|(rest, len)| text(rest, len.into()))?,
-        0xfe => signed::<1>(body)?,
-        0xc0 => signed::<2>(body)?,
-        0xf0 => signed::<3>(body)?,
-        0xd0 => signed::<4>(body)?,
-        0xe0 => signed::<8>(body)?,
+        0xfe => integer(body, 1)?,
+        0xc0 => integer(body, 2)?,
+        0xf0 => integer(body, 3)?,
+        0xd0 => integer(body, 4)?,
+        0xe0 => integer(body, 8)?,
         0xf1..0xfe => (body, Str::Int(i64::from(tag & 0x0f) - 1)),
-        _ => return Err(failure(Ziplist::INVALID)),
+        _ => return Err(failure(&Ziplist::INVALID)),
     };
     Ok((rest, Some(entry)))
 }
@@ -207,11 +199,7 @@ impl<'b> Intset<'b> {
 impl<'b> Entries<'b> for Intset<'b> {
     #[inline(always)]
     fn next(&mut self) -> Result<Option<Str<'b>>, Fault> {
-        let member = match self.width {
-            2 => signed::<2>(self.rest),
-            4 => signed::<4>(self.rest),
-            _ => signed::<8>(self.rest),
-        };
+        let member = integer(self.rest, self.width as u8);
         Ok(member.ok().map(|(rest, member)| {
             self.rest = rest;
             member
@@ -235,7 +223,7 @@ impl<'b> Zipmap<'b> {
 
     fn entry(&self) -> Parsed<'b, Str<'b>> {
         let (input, len) = match byte(self.rest)? {
-            (_, END) => return Err(failure(Self::INVALID)),
+            (_, END) => return Err(failure(&Self::INVALID)),
             (rest, 0xfe) => fixed(rest, u32::from_le_bytes)?,
             (rest, len) => (rest, len.into()),
         };

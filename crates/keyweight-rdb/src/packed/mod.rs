@@ -66,7 +66,7 @@ impl<'a> Packed<'a> {
     }
 
     /// How many elements there are, or live entries in a stream's node. Usually only a few bytes are inflated.
-    #[inline]
+    #[inline(always)]
     pub fn count(&self, scratch: &mut Scratch) -> Result<u64, Fault> {
         let (blob, len) = (self.blob, self.blob.len());
         let entries = match (self.container, self.layout) {
@@ -76,7 +76,7 @@ impl<'a> Packed<'a> {
             (Container::Intset, _) => Intset::stated_count(blob.read_prefix(Intset::HEADER, scratch)?, len)?,
             (Container::Zipmap, _) => None,
         };
-        let Some(entries) = entries else { return self.count_by_walking(scratch) };
+        let Some(entries) = entries else { return { *self }.count_by_walking(scratch) };
         match self.layout {
             Layout::Values => Ok(entries),
             Layout::Pairs | Layout::Scored | Layout::ExpiringValues if entries % 2 == 0 => Ok(entries / 2),
@@ -107,7 +107,7 @@ impl<'a> Packed<'a> {
             #[inline(always)]
             |item| {
                 if let Item::Element(element) = item {
-                    longest = longest.max(element.value.len()).max(element.field.map_or(0, |field| field.len()));
+                    longest = longest.max(element.longest());
                 }
                 Ok::<(), Fault>(())
             },

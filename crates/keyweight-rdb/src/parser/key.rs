@@ -53,21 +53,21 @@ impl Plan {
         let (rest, count) = count(input)?;
         Ok((rest, Self { storage, count, ..Self::single(data_type, row) }))
     }
+}
 
-    /// The types that are one blob and mean the same in every dialect.
-    #[inline(always)]
-    const fn of_blob(type_byte: u8) -> Option<Self> {
-        Some(match type_byte {
-            9 => Self::packed(Hash, Zipmap, Layout::Pairs),
-            10 => Self::packed(List, Ziplist, Layout::Values),
-            11 => Self::packed(Set, Intset, Layout::Values),
-            12 => Self::packed(SortedSet, Ziplist, Layout::Scored),
-            13 => Self::packed(Hash, Ziplist, Layout::Pairs),
-            16 => Self::packed(Hash, Listpack, Layout::Pairs),
-            17 => Self::packed(SortedSet, Listpack, Layout::Scored),
-            _ => return None,
-        })
-    }
+/// The types that are one blob and mean the same in every dialect.
+#[inline(always)]
+const fn blob_type(type_byte: u8) -> Option<(DataType, Container, Layout)> {
+    Some(match type_byte {
+        9 => (Hash, Zipmap, Layout::Pairs),
+        10 => (List, Ziplist, Layout::Values),
+        11 => (Set, Intset, Layout::Values),
+        12 => (SortedSet, Ziplist, Layout::Scored),
+        13 => (Hash, Ziplist, Layout::Pairs),
+        16 => (Hash, Listpack, Layout::Pairs),
+        17 => (SortedSet, Listpack, Layout::Scored),
+        _ => return None,
+    })
 }
 
 const STRING: u8 = 0;
@@ -79,8 +79,8 @@ impl<'a, V: Visitor<'a>> Run<'_, 'a, V> {
     pub(super) fn key(&mut self, type_byte: u8, input: &'a [u8]) -> Step {
         if type_byte == STRING {
             self.short_key(Plan::single(DataType::String, Row::VALUE), input)
-        } else if let Some(plan) = Plan::of_blob(type_byte) {
-            self.short_key(plan, input)
+        } else if let Some((data_type, container, layout)) = blob_type(type_byte) {
+            self.short_key(Plan::packed(data_type, container, layout), input)
         } else {
             self.aside(|run| run.long_key(type_byte, input))
         }
@@ -90,37 +90,47 @@ impl<'a, V: Visitor<'a>> Run<'_, 'a, V> {
     fn short_key(&mut self, plan: Plan, input: &'a [u8]) -> Step {
         let (rest, name) = string(input)?;
         let key = self.begin_key(input, name, plan);
-        let told = self.emit(rest, Event::Key(key));
-        let row = told.and_then(|()| Ok(plan.row.parse(rest)?));
+        self.rest = rest;
         // The stage is stored only if the key cannot be finished now.
-        let (rest, item) = row.inspect_err(|_| self.begin_rows(plan.row, 1, Stage::EndKey))?;
-        if let Some(item) = item {
-            self.emit(rest, Event::Item(item)).inspect_err(|_| self.parser.stage = Stage::EndKey)?;
+        if let Err(stop) = self.visitor.key(key) {
+            self.begin_rows(plan.row, 1, Stage::EndKey);
+            return Err(stop.into());
+        }
+        if let Err(halt) = plan.row.feed(&mut self.rest, self.visitor) {
+            self.begin_rows(plan.row, halt.rows_left(1), Stage::EndKey);
+            return Err(halt);
         }
         self.end_key()
     }
 
     #[inline(never)]
     fn long_key(&mut self, type_byte: u8, input: &'a [u8]) -> Step {
-        // An unknown type is the cause to name, even where what follows is no string.
-        let (after_name, name) = string(input).map_err(|error| match self.plan(type_byte, &[]) {
-            Err(Halt::Fault(fault)) => Halt::Fault(fault),
-            _ => error.into(),
-        })?;
+        let (after_name, name) = match string(input) {
+            Ok(parsed) => parsed,
+            Err(error) => return Err(self.fault_of_type(type_byte).unwrap_or(error.into())),
+        };
         let (rest, plan, first) = self.plan(type_byte, after_name)?;
         let key = self.begin_key(input, name, plan);
         self.begin_rows(plan.row, plan.count, plan.after);
         if let Some(first) = first {
             self.parser.stage = first;
         }
-        self.emit(rest, Event::Key(key))
+        self.rest = rest;
+        Ok(self.visitor.key(key)?)
+    }
+
+    /// An unknown type is the cause to name, even where what follows is no string.
+    #[cold]
+    #[inline(never)]
+    fn fault_of_type(&mut self, type_byte: u8) -> Option<Halt> {
+        self.plan(type_byte, &[]).err().filter(|halt| matches!(halt, Halt::Fault(_)))
     }
 
     #[inline(always)]
     fn begin_key(&mut self, name_onwards: &[u8], name: Str<'a>, plan: Plan) -> Key<'a> {
         self.parser.names.open_at = self.offset_of(name_onwards);
         self.parser.storage = Some(plan.storage);
-        let Prefixes { expiry, idle_seconds, frequency } = std::mem::take(&mut self.parser.prefixes);
+        let Prefixes { expiry, idle_seconds, frequency } = &mut self.parser.prefixes;
         Key {
             database: self.parser.database,
             name,
@@ -128,9 +138,9 @@ impl<'a, V: Visitor<'a>> Run<'_, 'a, V> {
             storage: plan.storage,
             element_expiries: plan.row.has_expiry(),
             count: if plan.storage == Storage::Opaque { 1 } else { plan.count },
-            expiry,
-            idle_seconds,
-            frequency,
+            expiry: expiry.take(),
+            idle_seconds: idle_seconds.take(),
+            frequency: frequency.take(),
         }
     }
 
@@ -140,10 +150,11 @@ impl<'a, V: Visitor<'a>> Run<'_, 'a, V> {
         self.parser.stage = Stage::Record;
         self.parser.names.done_at = self.parser.names.open_at;
         let stored_len = offset - std::mem::replace(&mut self.parser.record_start, offset);
-        self.emit(self.rest, Event::EndKey { stored_len })
+        Ok(self.visitor.end_key(stored_len)?)
     }
 
     /// Reads what stands between a key's name and its rows. Gives the plan, and any stage that comes before the rows.
+    #[inline(always)]
     fn plan(&mut self, type_byte: u8, input: &'a [u8]) -> Result<(&'a [u8], Plan, Option<Stage>), Halt> {
         let origin = &self.parser.origin;
         let version = origin.header.map_or(0, |header| header.version);

@@ -7,13 +7,13 @@ use nom::{IResult, Needed};
 
 use crate::{Fault, Str, limits, lzf};
 
-/// Keeps nom's traits off the public [`Fault`].
+/// One word, so that results stay in registers. It also keeps nom's traits off the public [`Fault`].
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Breach(pub Fault);
+pub(crate) struct Breach(pub &'static Fault);
 
 impl ParseError<&[u8]> for Breach {
     fn from_error_kind(_: &[u8], _: ErrorKind) -> Self {
-        Self(Fault::Invalid("record"))
+        Self(&Fault::Invalid("record"))
     }
 
     fn append(_: &[u8], _: ErrorKind, other: Self) -> Self {
@@ -24,7 +24,7 @@ impl ParseError<&[u8]> for Breach {
 pub(crate) type Parsed<'a, T> = IResult<&'a [u8], T, Breach>;
 
 #[inline(always)]
-pub(crate) fn failure(fault: Fault) -> nom::Err<Breach> {
+pub(crate) fn failure(fault: &'static Fault) -> nom::Err<Breach> {
     nom::Err::Failure(Breach(fault))
 }
 
@@ -69,7 +69,7 @@ fn length_after(first: u8, input: &[u8]) -> Parsed<'_, u64> {
     } else if first == 0x81 {
         fixed(input, u64::from_be_bytes)
     } else {
-        Err(failure(Fault::Invalid("length")))
+        Err(failure(&Fault::Invalid("length")))
     }
 }
 
@@ -77,7 +77,7 @@ fn length_after(first: u8, input: &[u8]) -> Parsed<'_, u64> {
 #[inline(always)]
 pub(crate) fn count(input: &[u8]) -> Parsed<'_, u64> {
     match length(input)? {
-        (_, count) if count > limits::ELEMENTS => Err(failure(Fault::TooLarge("more than 2^36 elements"))),
+        (_, count) if count > limits::ELEMENTS => Err(failure(&Fault::TooLarge("more than 2^36 elements"))),
         counted => Ok(counted),
     }
 }
@@ -96,27 +96,38 @@ pub(crate) fn string_head(input: &[u8]) -> Parsed<'_, StringHead> {
     let (input, first) = byte(input)?;
     if first < 0xc0 {
         return match length_after(first, input)? {
-            (_, len) if len > limits::STRING => Err(failure(TOO_LONG)),
+            (_, len) if len > limits::STRING => Err(failure(&TOO_LONG)),
             (input, len) => Ok((input, StringHead::Plain { len })),
         };
     }
-    match first {
-        0xc0 => fixed(input, |bytes| StringHead::Int(i8::from_le_bytes(bytes).into())),
-        0xc1 => fixed(input, |bytes| StringHead::Int(i16::from_le_bytes(bytes).into())),
-        0xc2 => fixed(input, |bytes| StringHead::Int(i32::from_le_bytes(bytes).into())),
-        0xc3 => {
-            let (input, stored) = length(input)?;
-            let (input, len) = length(input)?;
-            if stored.max(len) > limits::STRING {
-                Err(failure(TOO_LONG))
-            } else if len > stored * lzf::MAX_RATIO || len == 0 {
-                Err(failure(Fault::Invalid("LZF length")))
-            } else {
-                Ok((input, StringHead::Lzf { stored, len }))
-            }
-        }
-        _ => Err(failure(Fault::Invalid("string encoding"))),
+    if first == 0xc3 {
+        let (input, stored) = length(input)?;
+        let (input, len) = length(input)?;
+        return if stored.max(len) > limits::STRING {
+            Err(failure(&TOO_LONG))
+        } else if len > stored * lzf::MAX_RATIO || len == 0 {
+            Err(failure(&Fault::Invalid("LZF length")))
+        } else {
+            Ok((input, StringHead::Lzf { stored, len }))
+        };
     }
+    if first > 0xc3 {
+        return Err(failure(&Fault::Invalid("string encoding")));
+    }
+    signed(input, 1 << (first & 3)).map(|(input, number)| (input, StringHead::Int(number)))
+}
+
+/// A signed little-endian integer of 1 to 8 bytes. Widths follow no pattern, so this does not branch on them.
+#[inline(always)]
+pub(crate) fn signed(input: &[u8], width: u8) -> Parsed<'_, i64> {
+    #[cold]
+    fn padded(number: &[u8]) -> i64 {
+        number.iter().rfold(0, |word, &byte| word << 8 | i64::from(byte))
+    }
+    let (rest, number) = bytes(input, width.into())?;
+    let word = input.first_chunk().map_or_else(|| padded(number), |word| i64::from_le_bytes(*word));
+    let unused = 64 - 8 * u32::from(width);
+    Ok((rest, word << unused >> unused))
 }
 
 #[inline(always)]

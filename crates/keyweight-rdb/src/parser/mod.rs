@@ -12,7 +12,7 @@ mod stream;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-pub(crate) use leaf::{Parsed, byte, bytes, failure, fixed};
+pub(crate) use leaf::{Parsed, byte, bytes, failure, fixed, signed};
 
 use self::key::Prefixes;
 use self::row::{Chunking, Row};
@@ -106,7 +106,7 @@ impl From<nom::Err<leaf::Breach>> for Halt {
     fn from(error: nom::Err<leaf::Breach>) -> Self {
         match error {
             nom::Err::Incomplete(_) => Self::Starved,
-            nom::Err::Error(breach) | nom::Err::Failure(breach) => Self::Fault(breach.0),
+            nom::Err::Error(breach) | nom::Err::Failure(breach) => Self::Fault(*breach.0),
         }
     }
 }
@@ -114,6 +114,13 @@ impl From<nom::Err<leaf::Breach>> for Halt {
 impl From<Fault> for Halt {
     fn from(fault: Fault) -> Self {
         Self::Fault(fault)
+    }
+}
+
+impl From<Stop> for Halt {
+    #[inline(always)]
+    fn from(stop: Stop) -> Self {
+        Self::Visitor(stop)
     }
 }
 
@@ -139,7 +146,7 @@ impl<'a, V: Visitor<'a>> Run<'_, 'a, V> {
     #[inline(always)]
     fn emit(&mut self, rest: &'a [u8], event: Event<'a>) -> Step {
         self.rest = rest;
-        self.visitor.visit(event).map_err(Halt::Visitor)
+        Ok(self.visitor.visit(event)?)
     }
 
     /// Runs a rare step on a copy, so that the hot loop's own position can stay in registers.

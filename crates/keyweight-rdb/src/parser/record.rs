@@ -51,7 +51,7 @@ impl<'a, V: Visitor<'a>> Run<'_, 'a, V> {
         ))
         .parse(self.rest);
         let (rest, header) =
-            parsed.map_err(|error| if error.is_incomplete() { error } else { failure(Fault::NotRdb) })?;
+            parsed.map_err(|error| if error.is_incomplete() { error } else { failure(&Fault::NotRdb) })?;
         if header.version == 0 {
             return Err(Fault::NotRdb.into());
         }
@@ -225,7 +225,7 @@ fn unsupported(what: &'static str) -> Halt {
 fn slot(input: &[u8]) -> Parsed<'_, u16> {
     match length(input)? {
         (rest, slot) if slot <= limits::SLOT.into() => Ok((rest, slot as u16)),
-        _ => Err(failure(Fault::Invalid("slot number"))),
+        _ => Err(failure(&Fault::Invalid("slot number"))),
     }
 }
 

@@ -1,7 +1,8 @@
 //! Rows: the repeated unit of every value. A row is a lead, one or two strings, and a trail.
 
 use super::leaf::{Parsed, StringHead, byte, bytes, failure, fixed, length, millis, string, string_head};
-use super::{Parser, Run, Stage, Step};
+use super::{Halt, Parser, Run, Stage, Step};
+use crate::event::Skip;
 use crate::packed::Layout;
 use crate::{Chunk, Container, Element, Event, Fault, Item, Packed, Scratch, Str, StreamId, Visitor};
 
@@ -50,17 +51,22 @@ pub(super) enum Trail {
 }
 
 /// What a lead says about the rest of its row.
-enum Body {
-    /// Strings follow, which complete this element.
-    Strings(Element<'static>),
-    /// Nothing follows.
-    Whole(Element<'static>),
-    Blob(Container, Layout),
+struct Body {
+    content: Content,
+    expiry: Option<i64>,
+    index: Option<u64>,
+}
+
+enum Content {
+    /// The element's strings follow.
+    Strings,
+    /// The lead held the value.
+    Integer(i64),
+    Float(f64),
+    Blob,
     /// This is no row, but the end of a module's items.
     End,
 }
-
-const BLANK: Element<'static> = Element::new(Str::Int(0));
 
 impl Row {
     pub const VALUE: Self = Self::led_by(Lead::Nothing);
@@ -94,110 +100,149 @@ impl Row {
             )
     }
 
-    /// A whole row, or `None` at the end of a module's items.
+    /// Moves `input` past one whole row and tells the visitor. Returns `false` at the end of a module's items.
+    ///
+    /// Each kind of row goes straight to the visitor: as one value on the way out, rows would pass through memory.
     #[inline(always)]
-    pub fn parse(self, input: &[u8]) -> Parsed<'_, Option<Item<'_>>> {
-        let (mut input, mut element) = match self.lead.parse(input)? {
-            (input, Body::Strings(element)) => (input, element),
-            (input, Body::Whole(element)) => return Ok((input, Some(Item::Element(element)))),
-            (input, Body::Blob(container, layout)) => {
-                return string(input)
-                    .map(|(rest, blob)| (rest, Some(Item::Packed(Packed { container, layout, blob }))));
+    pub fn feed<'a>(self, input: &mut &'a [u8], visitor: &mut impl Visitor<'a>) -> Result<bool, Halt> {
+        let (mut rest, body) = self.lead.parse(input)?;
+        let (expiry, index, mut field) = (body.expiry, body.index, None);
+        let value = match body.content {
+            Content::Strings => {
+                if self.has_field {
+                    let (after, name) = string(rest)?;
+                    (rest, field) = (after, Some(name));
+                }
+                let (after, value) = string(rest)?;
+                rest = after;
+                value
             }
-            (input, Body::End) => return Ok((input, None)),
+            Content::Integer(number) => Str::Int(number),
+            Content::Float(number) => Str::Float(number),
+            Content::Blob => {
+                let (container, layout) = match self.lead {
+                    Lead::Packed(container, layout) => (container, layout),
+                    Lead::StreamNode => (Container::Listpack, Layout::Entries(node_id(input)?)),
+                    _ => (Container::Listpack, Layout::Values),
+                };
+                let (rest, blob) = string(rest)?;
+                *input = rest;
+                visitor.packed(Packed { container, layout, blob })?;
+                return Ok(true);
+            }
+            Content::End => {
+                *input = rest;
+                return Ok(false);
+            }
         };
-        if self.has_field {
-            let (rest, field) = string(input)?;
-            (input, element.field) = (rest, Some(field));
+        let mut element = Element { field, value, stored_score: None, expiry, index };
+        *input = self.trail.parse(rest, &mut element)?;
+        if self.is_told() {
+            visitor.element(element)?;
         }
-        (input, element.value) = string(input)?;
-        self.trail.parse(input, element).map(|(rest, element)| (rest, Some(Item::Element(element))))
+        Ok(true)
+    }
+
+    #[inline(always)]
+    fn is_told(self) -> bool {
+        !matches!(self.lead, Lead::ModuleItem { skipped: true })
+    }
+}
+
+impl Halt {
+    /// How many of `rows` are left, if this came from the first of them. A visitor is told only of a row that is done.
+    #[inline(always)]
+    pub(super) fn rows_left(&self, rows: u64) -> u64 {
+        rows - u64::from(matches!(self, Self::Visitor(_)))
     }
 }
 
 impl Lead {
     #[inline(always)]
     fn parse(self, input: &[u8]) -> Parsed<'_, Body> {
-        let whole = |(rest, value)| (rest, Body::Whole(Element::new(value)));
-        Ok(match self {
-            Self::Nothing => (input, Body::Strings(BLANK)),
-            Self::Packed(container, layout) => (input, Body::Blob(container, layout)),
+        let (mut expiry, mut index) = (None, None);
+        let (rest, content) = match self {
+            Self::Nothing => (input, Content::Strings),
+            Self::Packed(..) => (input, Content::Blob),
             Self::Expiry { base } => {
                 let (rest, delta) = length(input)?;
-                let expiry = delta.checked_sub(1).map(|delta| base.saturating_add_unsigned(delta));
-                (rest, Body::Strings(Element { expiry, ..BLANK }))
+                expiry = delta.checked_sub(1).map(|delta| base.saturating_add_unsigned(delta));
+                (rest, Content::Strings)
             }
             Self::ListNode => match length(input)? {
-                (rest, 1) => (rest, Body::Strings(BLANK)),
-                (rest, 2) => (rest, Body::Blob(Container::Listpack, Layout::Values)),
-                _ => return Err(failure(Fault::Invalid("list node"))),
+                (rest, 1) => (rest, Content::Strings),
+                (rest, 2) => (rest, Content::Blob),
+                _ => return Err(failure(&Fault::Invalid("list node"))),
             },
-            Self::StreamNode => {
-                let (rest, base) = string(input)?;
-                (rest, Body::Blob(Container::Listpack, Layout::Entries(node_id(base).map_err(failure)?)))
-            }
+            Self::StreamNode => (string(input)?.0, Content::Blob),
             Self::ArraySlot => {
-                let (input, index) = length(input)?;
-                let slot = |value| Element { index: Some(index), ..Element::new(value) };
+                let (input, position) = length(input)?;
+                index = Some(position);
                 match length(input)? {
-                    (rest, 0 | 3) => (rest, Body::Strings(slot(BLANK.value))),
-                    (rest, 1) => {
-                        fixed(rest, i64::from_le_bytes).map(|(rest, n)| (rest, Body::Whole(slot(Str::Int(n)))))?
-                    }
-                    (rest, 2) => {
-                        fixed(rest, f64::from_le_bytes).map(|(rest, n)| (rest, Body::Whole(slot(Str::Float(n)))))?
-                    }
-                    _ => return Err(failure(Fault::Invalid("array element"))),
+                    (rest, 0 | 3) => (rest, Content::Strings),
+                    (rest, 1) => fixed(rest, |bytes| Content::Integer(i64::from_le_bytes(bytes)))?,
+                    (rest, 2) => fixed(rest, |bytes| Content::Float(f64::from_le_bytes(bytes)))?,
+                    _ => return Err(failure(&Fault::Invalid("array element"))),
                 }
             }
             Self::ModuleItem { .. } => match length(input)? {
-                (rest, 0) => (rest, Body::End),
-                (rest, 1 | 2) => whole(integer(rest)?),
-                (rest, 3) => whole(fixed(rest, |bytes| Str::Float(f32::from_le_bytes(bytes).into()))?),
-                (rest, 4) => whole(fixed(rest, |bytes| Str::Float(f64::from_le_bytes(bytes)))?),
-                (rest, 5) => (rest, Body::Strings(BLANK)),
-                _ => return Err(failure(Fault::Invalid("module item"))),
+                (rest, 0) => (rest, Content::End),
+                (rest, 1 | 2) => integer(rest)?,
+                (rest, 3) => fixed(rest, |bytes| Content::Float(f32::from_le_bytes(bytes).into()))?,
+                (rest, 4) => fixed(rest, |bytes| Content::Float(f64::from_le_bytes(bytes)))?,
+                (rest, 5) => (rest, Content::Strings),
+                _ => return Err(failure(&Fault::Invalid("module item"))),
             },
-            Self::Number => whole(integer(input)?),
-        })
+            Self::Number => integer(input)?,
+        };
+        Ok((rest, Body { content, expiry, index }))
     }
 }
 
 /// Servers write signed numbers as lengths, in two's complement.
 #[inline(always)]
-fn integer(input: &[u8]) -> Parsed<'_, Str<'static>> {
-    length(input).map(|(rest, number)| (rest, Str::Int(number.cast_signed())))
+fn integer(input: &[u8]) -> Parsed<'_, Content> {
+    length(input).map(|(rest, number)| (rest, Content::Integer(number.cast_signed())))
 }
 
-fn node_id(base: Str<'_>) -> Result<StreamId, Fault> {
+fn node_id(input: &[u8]) -> Result<StreamId, Halt> {
     let mut scratch = Scratch::default();
-    let bytes = base.read_prefix(17, &mut scratch)?;
-    <[u8; 16]>::try_from(bytes).map(StreamId::from).map_err(|_| Fault::Invalid("stream node ID"))
+    let bytes = string(input)?.1.read_prefix(17, &mut scratch)?;
+    Ok(<[u8; 16]>::try_from(bytes).map_err(|_| Fault::Invalid("stream node ID"))?.into())
 }
 
 impl Trail {
+    /// Completes the element, and gives the input that is left.
     #[inline(always)]
-    fn parse<'a>(self, input: &'a [u8], element: Element<'a>) -> Parsed<'a, Element<'a>> {
+    fn parse<'a>(self, input: &'a [u8], element: &mut Element<'a>) -> Result<&'a [u8], Halt> {
         const DRAGONFLY_EPOCH: i64 = 1_675_209_600;
-        let scored = |(rest, score)| (rest, Element { stored_score: Some(score), ..element });
         Ok(match self {
-            Self::Nothing => (input, element),
-            Self::Score => scored(fixed(input, |bytes| Str::Float(f64::from_le_bytes(bytes)))?),
-            Self::TextScore => scored(match byte(input)? {
-                (rest, 253) => (rest, Str::Float(f64::NAN)),
-                (rest, 254) => (rest, Str::Float(f64::INFINITY)),
-                (rest, 255) => (rest, Str::Float(f64::NEG_INFINITY)),
-                (rest, len) => bytes(rest, len.into()).map(|(rest, text)| (rest, Str::Plain(text)))?,
-            }),
+            Self::Nothing => input,
+            Self::Score => {
+                let (rest, score) = fixed(input, f64::from_le_bytes)?;
+                element.stored_score = Some(Str::Float(score));
+                rest
+            }
+            Self::TextScore => {
+                let (rest, score) = match byte(input)? {
+                    (rest, 253) => (rest, Str::Float(f64::NAN)),
+                    (rest, 254) => (rest, Str::Float(f64::INFINITY)),
+                    (rest, 255) => (rest, Str::Float(f64::NEG_INFINITY)),
+                    (rest, len) => bytes(rest, len.into()).map(|(rest, text)| (rest, Str::Plain(text)))?,
+                };
+                element.stored_score = Some(score);
+                rest
+            }
             Self::Expiry => {
                 let (rest, expiry) = millis(input)?;
-                (rest, Element { expiry: (expiry != -1).then_some(expiry), ..element })
+                element.expiry = (expiry != -1).then_some(expiry);
+                rest
             }
             Self::DragonflyExpiry => {
                 let (rest, text) = string(input)?;
-                let seconds = text.as_int().ok_or(failure(Fault::Invalid("member expiry")))?;
-                let expiry = (seconds != -1).then(|| seconds.saturating_add(DRAGONFLY_EPOCH).saturating_mul(1000));
-                (rest, Element { expiry, ..element })
+                let seconds = text.as_int().ok_or(Fault::Invalid("member expiry"))?;
+                element.expiry = (seconds != -1).then(|| seconds.saturating_add(DRAGONFLY_EPOCH).saturating_mul(1000));
+                rest
             }
         })
     }
@@ -247,6 +292,7 @@ impl<'a, V: Visitor<'a>> Run<'_, 'a, V> {
     }
 
     /// The common rows are named so that the compiler makes a tight loop for each.
+    #[inline(always)]
     pub(super) fn any_rows(&mut self, row: Row) -> Step {
         match row {
             Row::VALUE => self.rows(Row::VALUE),
@@ -260,47 +306,35 @@ impl<'a, V: Visitor<'a>> Run<'_, 'a, V> {
     #[inline(always)]
     fn rows(&mut self, row: Row) -> Step {
         let (mut input, mut left) = (self.rest, self.parser.rows_left);
-        let result = loop {
-            if left == 0 {
-                self.parser.stage = self.parser.after_rows;
-                break Ok(());
-            }
-            let item = match row.parse(input) {
-                Ok((rest, item)) => {
-                    (input, left) = (rest, if item.is_some() { left - 1 } else { 0 });
-                    item
+        while left > 0 {
+            match row.feed(&mut input, self.visitor) {
+                Ok(true) => left -= 1,
+                Ok(false) => break,
+                Err(halt) => {
+                    (self.rest, self.parser.rows_left) = (input, halt.rows_left(left));
+                    return Err(halt);
                 }
-                Err(error) => break Err(error.into()),
-            };
-            if let Err(halt) = self.tell(row, item) {
-                break Err(halt);
             }
-        };
-        (self.rest, self.parser.rows_left) = (input, left);
-        result
-    }
-
-    #[inline(always)]
-    fn tell(&mut self, row: Row, item: Option<Item<'a>>) -> Step {
-        match item {
-            Some(item) if row != Row::SKIPPED_MODULE_ITEM => {
-                self.visitor.visit(Event::Item(item)).map_err(super::Halt::Visitor)
-            }
-            _ => Ok(()),
         }
+        (self.rest, self.parser.stage) = (input, self.parser.after_rows);
+        Ok(())
     }
 
     /// One step through a row that is larger than the buffer.
+    #[inline(never)]
     pub(super) fn chunks(&mut self, row: Row) -> Step {
         match self.parser.chunking {
-            Chunking::Lead => match row.lead.parse(self.rest)? {
-                (rest, Body::Strings(element)) => {
+            Chunking::Lead => {
+                if let (rest, Body { content: Content::Strings, expiry, index }) = row.lead.parse(self.rest)? {
+                    let element = Element { expiry, index, ..Element::new(Str::Int(0)) };
                     (self.rest, self.parser.chunking) = (rest, Chunking::Head { element, is_field: row.has_field });
-                    Ok(())
+                } else {
+                    // Only strings can be cut. Anything else must be there whole, and is then an ordinary row.
+                    row.feed(&mut { self.rest }, &mut Skip)?;
+                    self.parser.stage = Stage::Rows(row);
                 }
-                // A blob cannot be cut, so wait until all of it is there.
-                _ => row.parse(self.rest).map_err(Into::into).and_then(|(rest, item)| self.end_chunks(row, rest, item)),
-            },
+                Ok(())
+            }
             Chunking::Head { element, is_field } => self.chunked_head(element, is_field),
             Chunking::Bytes { element, chunk, left } => {
                 let (rest, bytes) = bytes(self.rest, left.min(self.rest.len().max(1) as u64))?;
@@ -310,11 +344,14 @@ impl<'a, V: Visitor<'a>> Run<'_, 'a, V> {
                     0 => Chunking::after(Str::Chunked { len: chunk.total_len }, element, chunk.is_field),
                     _ => Chunking::Bytes { element, chunk, left },
                 };
-                self.tell(row, Some(Item::Chunk(Chunk { bytes, is_last: left == 0, ..chunk })))
+                let chunk = Event::Item(Item::Chunk(Chunk { bytes, is_last: left == 0, ..chunk }));
+                if row.is_told() { self.emit(rest, chunk) } else { Ok(()) }
             }
             Chunking::Trail(element) => {
-                let (rest, element) = row.trail.parse(self.rest, element)?;
-                self.end_chunks(row, rest, Some(Item::Element(element)))
+                let mut element: Element<'a> = element;
+                self.rest = row.trail.parse(self.rest, &mut element)?;
+                (self.parser.stage, self.parser.rows_left) = (Stage::Rows(row), self.parser.rows_left - 1);
+                if row.is_told() { Ok(self.visitor.element(element)?) } else { Ok(()) }
             }
         }
     }
@@ -338,12 +375,5 @@ impl<'a, V: Visitor<'a>> Run<'_, 'a, V> {
             (self.rest, self.parser.chunking) = (rest, Chunking::Bytes { element, chunk, left });
         }
         Ok(())
-    }
-
-    fn end_chunks(&mut self, row: Row, rest: &'a [u8], item: Option<Item<'a>>) -> Step {
-        self.rest = rest;
-        self.parser.stage = Stage::Rows(row);
-        self.parser.rows_left = if item.is_some() { self.parser.rows_left - 1 } else { 0 };
-        self.tell(row, item)
     }
 }

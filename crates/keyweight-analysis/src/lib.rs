@@ -18,6 +18,7 @@
 //! ```
 
 pub mod big;
+pub mod budget;
 mod error;
 pub mod family;
 pub mod findings;

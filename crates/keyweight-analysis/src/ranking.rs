@@ -74,6 +74,11 @@ impl Ranking {
         other.keys.into_iter().for_each(|key| self.push(key));
     }
 
+    /// Merges a ranking whose dumps come after `earlier_dumps` others.
+    pub fn merge_after(&mut self, other: Self, earlier_dumps: usize) {
+        other.keys.into_iter().for_each(|key| self.push(RankedKey { dump: key.dump + earlier_dumps, ..key }));
+    }
+
     /// The best first.
     pub fn into_sorted(mut self) -> Vec<RankedKey> {
         self.trim();

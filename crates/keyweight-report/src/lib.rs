@@ -18,7 +18,9 @@
 //! ```
 
 pub mod data;
+pub mod junit;
 pub mod markdown;
 pub mod patterns;
+pub mod prometheus;
 pub mod rows;
 pub mod text;

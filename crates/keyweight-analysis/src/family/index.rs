@@ -37,7 +37,7 @@ impl Probe {
 
 /// The bytes that every key of a pattern has in known places.
 #[derive(Clone)]
-pub(super) struct Landmarks(Arc<[(Probe, u8)]>);
+pub(crate) struct Landmarks(Arc<[(Probe, u8)]>);
 
 impl Landmarks {
     pub fn new(steps: &[Step]) -> Self {
@@ -86,7 +86,7 @@ struct Branch {
     links: [Link; 257],
 }
 
-pub(super) struct Index {
+pub(crate) struct Index {
     /// The first branch is in place, because each load on the way to a pattern delays every key.
     root: Branch,
     branches: Vec<Branch>,

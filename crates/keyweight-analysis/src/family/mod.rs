@@ -27,7 +27,7 @@ mod collector;
 mod combine;
 mod conceal;
 mod held;
-mod index;
+pub(crate) mod index;
 mod infer;
 mod outline;
 mod redactor;

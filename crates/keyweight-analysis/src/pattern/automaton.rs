@@ -126,3 +126,28 @@ pub(super) fn covers(outer: &[Step], inner: &[Step]) -> bool {
     }
     true
 }
+
+/// Searches for a key that both match.
+pub(super) fn overlaps(left: &[Step], right: &[Step]) -> bool {
+    let (left, right) = (positions(left), positions(right));
+    let mut seen = HashSet::new();
+    let mut pending = vec![(0, 0)];
+    while let Some((at_left, at_right)) = pending.pop() {
+        if !seen.insert((at_left, at_right)) {
+            continue;
+        }
+        let (one, other) = (left.get(at_left), right.get(at_right));
+        pending.extend(one.is_some_and(|one| one.optional).then_some((at_left + 1, at_right)));
+        pending.extend(other.is_some_and(|other| other.optional).then_some((at_left, at_right + 1)));
+        match (one, other) {
+            (None, None) => return true,
+            (Some(one), Some(other)) if one.bytes.overlaps(other.bytes) => {
+                pending.push((at_left + 1, at_right + 1));
+                pending.extend(one.repeats.then_some((at_left, at_right + 1)));
+                pending.extend(other.repeats.then_some((at_left + 1, at_right)));
+            }
+            _ => {}
+        }
+    }
+    false
+}

@@ -110,6 +110,11 @@ impl Pattern {
         self == other || automaton::covers(&self.steps(), &other.steps())
     }
 
+    /// Whether some key matches both patterns.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        automaton::overlaps(&self.steps(), &other.steps())
+    }
+
     /// The printed form, cut after each run of literal `separators`. The levels join to [`as_str`](Self::as_str).
     ///
     /// ```

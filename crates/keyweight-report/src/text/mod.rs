@@ -3,12 +3,14 @@
 //! Names stand in the last column of a table, so that wide characters and long names never push figures out of line.
 
 mod big;
+mod check;
 mod findings;
 mod page;
 mod patterns;
 mod report;
 
 pub use big::write_big;
+pub use check::{write_verdict, write_verdict_as_markdown};
 pub use page::Colour;
 pub use patterns::{write_patterns, write_tree};
 pub use report::{write_report, write_report_as_markdown};

@@ -85,7 +85,7 @@ impl<'o> Page<'o> {
     /// Wrapped text. `lead` starts the first line, and the others are indented as far.
     pub fn paragraph(&mut self, lead: &str, text: &str) -> io::Result<()> {
         if let Some(document) = self.as_markdown() {
-            return match lead.trim() {
+            return match lead.trim().trim_end_matches(':') {
                 "" => document.paragraph(&markdown::text(text)),
                 lead => document.item(&format!("**{}:** {}", markdown::text(lead), markdown::text(text))),
             };

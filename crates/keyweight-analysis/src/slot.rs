@@ -1,6 +1,7 @@
 //! Cluster slots and hash tags.
 
 use crc::{CRC_16_XMODEM, Crc, Table};
+use wide::u8x16;
 
 /// How many slots a cluster has.
 pub const SLOTS: usize = 16384;
@@ -9,8 +10,33 @@ const BLOCK: usize = 16;
 static CRC16: Crc<u16, Table<BLOCK>> = Crc::<u16, Table<BLOCK>>::new(&CRC_16_XMODEM);
 
 /// The text between a name's first `{` and the next `}`, unless it is empty. Keys with the same tag share a slot.
-#[inline]
+#[inline(always)]
 pub fn hash_tag(name: &[u8]) -> Option<&[u8]> {
+    if may_have_brace(name) { between_braces(name) } else { None }
+}
+
+/// Rules out names of the usual lengths without a call or a loop.
+#[inline(always)]
+fn may_have_brace(name: &[u8]) -> bool {
+    const ONES: u64 = u64::from_ne_bytes([1; 8]);
+    match name.len() {
+        len @ BLOCK..=64 => {
+            let braces = |start: usize| {
+                let block = name[start.min(len - BLOCK)..].first_chunk().copied().unwrap_or_default();
+                u8x16::from_array(block).simd_eq(u8x16::splat(b'{'))
+            };
+            (braces(0) | braces(16) | braces(32) | braces(48)).any()
+        }
+        8..BLOCK => [name.first_chunk(), name.last_chunk()].into_iter().flatten().any(|word| {
+            let zero_at_braces = u64::from_ne_bytes(*word) ^ (ONES * u64::from(b'{'));
+            zero_at_braces.wrapping_sub(ONES) & !zero_at_braces & (ONES << 7) != 0
+        }),
+        _ => true,
+    }
+}
+
+#[inline(never)]
+fn between_braces(name: &[u8]) -> Option<&[u8]> {
     let rest = &name[memchr::memchr(b'{', name)? + 1..];
     Some(&rest[..memchr::memchr(b'}', rest)?]).filter(|tag| !tag.is_empty())
 }
@@ -37,4 +63,17 @@ pub fn slot_of(name: &[u8]) -> u16 {
     digest.update(&first[..BLOCK]);
     digest.update(blocks);
     digest.finalize() % SLOTS as u16
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_tag_is_found_at_every_place_in_names_of_every_length() {
+        for (len, place) in (3..80).flat_map(|len| (0..=len - 3).map(move |place| (len, place))) {
+            let mut name = vec![b'z'; len];
+            assert_eq!(super::hash_tag(&name), None);
+            name[place..place + 3].copy_from_slice(b"{t}");
+            assert_eq!(super::hash_tag(&name), Some(&b"t"[..]), "at {place} of {len}");
+        }
+    }
 }

@@ -2,6 +2,9 @@
 
 use jiff::{SignedDuration, civil};
 
+pub(crate) const HOUR: u64 = 3600;
+pub(crate) const DAY: u64 = 24 * HOUR;
+pub(crate) const YEAR: u64 = 365 * DAY;
 const DAY_MS: i64 = 86_400_000;
 
 /// Unix milliseconds as RFC 3339 in UTC. A year past 9999 just has more digits.

@@ -19,3 +19,11 @@ pub fn counted(number: u64, noun: &str) -> String {
 pub fn percent(part: u64, whole: u64) -> String {
     format!("{:.1}%", 100.0 * part as f64 / whole.max(1) as f64)
 }
+
+/// A number of seconds in whole units, such as `90 minutes` or `3 days`.
+pub fn span(seconds: u64) -> String {
+    use crate::time::{DAY, HOUR, YEAR};
+    let units = [(YEAR, "year"), (DAY, "day"), (HOUR, "hour"), (60, "minute")];
+    let (length, unit) = units.into_iter().find(|(length, _)| seconds >= 2 * length).unwrap_or((1, "second"));
+    counted(seconds / length, unit)
+}

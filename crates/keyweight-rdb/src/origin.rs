@@ -1,6 +1,8 @@
 //! What a dump says about the server that wrote it.
 
+use std::collections::BTreeSet;
 use std::fmt;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 /// Which of the two families of the format a dump is in. Some type bytes and opcodes differ between them.
@@ -86,6 +88,8 @@ pub struct Origin {
     pub aof_base: bool,
     /// Whether the dump shows signs of cluster mode. Those of Redis 7.2 and older never do.
     pub cluster: bool,
+    /// Slots that this Valkey node was still receiving. Their keys are in the sending node's dump too.
+    pub importing_slots: BTreeSet<u16>,
 }
 
 /// Aux names and values longer than this say nothing about the origin.
@@ -117,6 +121,13 @@ impl Origin {
             b"cluster-asm-task" => Self::note_cluster(this),
             _ => {}
         }
+    }
+
+    pub(crate) fn note_imports(this: &mut Arc<Self>, ranges: &[RangeInclusive<u16>]) {
+        let origin = Arc::make_mut(this);
+        origin.cluster = true;
+        // Real ranges do not overlap, so a damaged list cannot take long.
+        origin.importing_slots.extend(ranges.iter().cloned().flatten().take(usize::from(u16::MAX)));
     }
 
     pub(crate) fn note_cluster(this: &mut Arc<Self>) {

@@ -5,28 +5,35 @@ use crate::report::{BigGroup, PatternRow};
 use crate::units::{bytes, counted};
 
 pub(super) fn diagnose(family: &PatternRow) -> impl Iterator<Item = Finding> {
-    family.big_keys.iter().map(|big| Finding {
-        kind: Kind::BigKey,
-        severity: if big.severe_keys > 0 { Severity::Severe } else { Severity::Warning },
-        pattern: Some(family.pattern.clone()),
-        weight: big.weight,
-        summary: summary(big),
-        remedy: remedy(&big.data_type).into(),
-        worst_key: Some(big.largest.clone()),
+    family.big_keys.iter().map(|big| {
+        let severity = Severity::of(true, big.severe_keys > 0);
+        let finding = Finding::new(Kind::BigKey, severity, big.weight, summary(big), remedy(&big.data_type));
+        Finding {
+            worst_key: Some(big.largest.clone()),
+            names: [("type".into(), big.data_type.clone())].into(),
+            ..finding
+        }
+        .with([
+            ("severe_keys", big.severe_keys),
+            ("largest_size_in_bytes", big.largest.size_in_bytes),
+            ("largest_num_elements", big.largest.num_elements),
+            ("read_bytes", big.read_bytes),
+        ])
     })
 }
 
 fn summary(big: &BigGroup) -> String {
     let BigGroup { data_type, weight, largest, .. } = big;
-    let mut size = bytes(largest.size_in_bytes);
+    let (mut size, read) = (bytes(largest.size_in_bytes), bytes(big.read_bytes));
     if data_type != "string" && largest.num_elements > 0 {
         size = format!("{size} with {}", counted(largest.num_elements, "element"));
     }
+    let article = if data_type == "array" { "An" } else { "A" };
     match weight.keys {
-        1 => format!("A {data_type} of {size}."),
+        1 => format!("{article} {data_type} of {size}. One full read moves about {read}."),
         keys => {
-            let keys = counted(keys, &format!("{data_type} key"));
-            format!("{keys} of {} in all; the largest is {size}.", bytes(weight.size_in_bytes))
+            let (keys, all) = (counted(keys, &format!("{data_type} key")), bytes(weight.size_in_bytes));
+            format!("{keys} of {all} in all; the largest is {size}. One full read moves up to {read}.")
         }
     }
 }

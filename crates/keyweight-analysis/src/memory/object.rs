@@ -94,6 +94,11 @@ impl Model {
         }
     }
 
+    /// Whether keys that hold the same small integer can share one object, depending on the settings.
+    pub fn has_shared_integers(&self) -> bool {
+        !matches!(self.line.keys, Keys::InObject(_))
+    }
+
     /// A whole key of the type `string`.
     #[inline(always)]
     pub(super) fn string_key(&self, head: Head, value: &Str<'_>) -> Footprint {

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
-use super::{KeyRow, PatternRow, Report, WhatIf};
+use super::{ExpirySecond, KeyRow, PatternRow, Report, Skew, WhatIf};
 use crate::family::{self, Joined};
 use crate::naming::Naming;
 use crate::pattern::Pattern;
@@ -60,6 +60,7 @@ impl Report {
             return Merged { report: reports.remove(0), families: BTreeMap::new() };
         }
         let mut sum = Self::empty(options.thresholds, options.redactor.is_some());
+        sum.skew = Skew::sum(reports.iter().map(|report| &report.skew));
         for report in reports {
             sum.notices.extend(report.notices);
             sum.sources.extend(report.sources);
@@ -67,6 +68,7 @@ impl Report {
             sum.databases.extend(report.databases);
             sum.types.extend(report.types);
             sum.ttl.extend(report.ttl);
+            sum.busiest_expiries.extend(report.busiest_expiries);
             sum.patterns.extend(report.patterns);
             sum.largest_keys.extend(report.largest_keys);
             sum.longest_keys.extend(report.longest_keys);
@@ -81,6 +83,7 @@ impl Report {
             sum.patterns.push(PatternRow::sum(pattern, rows));
         }
         sum.patterns.extend(PatternRow::rest(rest));
+        sum.busiest_expiries = ExpirySecond::busiest(sum.busiest_expiries.drain(..).map(|row| row.renamed(&families)));
 
         keep_top(&mut sum.largest_keys, options.top_keys, &families, |key| key.size_in_bytes);
         keep_top(&mut sum.longest_keys, options.top_keys, &families, |key| key.num_elements.unwrap_or(0));

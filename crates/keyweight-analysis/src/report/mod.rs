@@ -5,6 +5,8 @@
 mod merge;
 mod patterns;
 mod rows;
+mod signs;
+pub(crate) mod skew;
 mod tree;
 mod ttl;
 
@@ -13,6 +15,8 @@ pub(crate) use merge::merge_rows;
 pub use patterns::{BigGroup, PatternOrder, PatternRow};
 pub use rows::{DatabaseRow, EncodingRow, KeyRef, KeyRow, Source, TypeRow, WhatIf};
 use serde::{Deserialize, Serialize};
+pub use signs::{CliffRow, ExpirySecond, Sign, SignRow};
+pub use skew::{ShardRow, Skew, SlotRow, TagRow};
 pub use tree::Branch;
 pub use ttl::{TtlBucket, TtlRow};
 
@@ -53,6 +57,12 @@ pub struct Report {
     pub sizes: Sizes,
     /// By time left to live, as of the save.
     pub ttl: Vec<TtlRow>,
+    /// The seconds in which the most keys or bytes expire, the busiest first.
+    #[serde(default)]
+    pub busiest_expiries: Vec<ExpirySecond>,
+    /// By shard, slot and hash tag.
+    #[serde(default)]
+    pub skew: Skew,
     /// By family, the heaviest first. They add up to the totals.
     pub patterns: Vec<PatternRow>,
     /// The keys with the highest `size_in_bytes`.
@@ -119,6 +129,8 @@ impl Report {
             types: Vec::new(),
             sizes: Sizes::default(),
             ttl: Vec::new(),
+            busiest_expiries: Vec::new(),
+            skew: Skew::default(),
             patterns: Vec::new(),
             largest_keys: Vec::new(),
             longest_keys: Vec::new(),
@@ -148,6 +160,7 @@ impl Report {
         let [p50, p90, p99, p999] = [500, 900, 990, 999].map(|per_mille| histogram.quantile(per_mille));
         let max = self.patterns.iter().map(|row| row.max_size_in_bytes).max();
         self.sizes = Sizes { p50, p90, p99, p999, max, histogram };
+        self.skew.derive(&self.sources, self.totals.weight, self.redacted);
         self.findings = findings::diagnose(self);
     }
 

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 
 use serde::{Deserialize, Serialize};
 
-use super::KeyRef;
 use super::merge::{Row, merge_rows};
+use super::{CliffRow, KeyRef, Sign, SignRow};
 use crate::Weight;
 use crate::histogram::Histogram;
 use crate::pattern::Pattern;
@@ -33,6 +33,9 @@ pub struct PatternRow {
     pub max_size_in_bytes: u64,
     /// Keys that never expire.
     pub keys_without_ttl: u64,
+    /// The sum of their `MEMORY USAGE`.
+    #[serde(default)]
+    pub size_in_bytes_without_ttl: u64,
     /// What the allocator holds for those.
     pub allocated_bytes_without_ttl: u64,
     /// In the row for the rest, how many patterns it stands for.
@@ -41,6 +44,12 @@ pub struct PatternRow {
     pub example: Option<KeyRef>,
     /// Its keys over a threshold, by type.
     pub big_keys: Vec<BigGroup>,
+    /// Its keys with something amiss, by what.
+    #[serde(default)]
+    pub signs: Vec<SignRow>,
+    /// Its tables that higher limits would pack, from the lowest raise up.
+    #[serde(default)]
+    pub cliffs: Vec<CliffRow>,
     /// How many keys there are of each size.
     pub size_histogram: Histogram,
 }
@@ -57,6 +66,9 @@ pub struct BigGroup {
     pub weight: Weight,
     /// How many of them are severe.
     pub severe_keys: u64,
+    /// The most bytes of fields and values that one full read of such a key moves.
+    #[serde(default)]
+    pub read_bytes: u64,
     /// The largest of them.
     pub largest: KeyRef,
 }
@@ -71,6 +83,7 @@ impl Row for BigGroup {
     fn absorb(&mut self, other: Self) {
         self.weight += other.weight;
         self.severe_keys = self.severe_keys.saturating_add(other.severe_keys);
+        self.read_bytes = self.read_bytes.max(other.read_bytes);
         if other.largest.rank() < self.largest.rank() {
             self.largest = other.largest;
         }
@@ -102,6 +115,11 @@ pub enum PatternOrder {
 }
 
 impl PatternRow {
+    /// Its keys with this sign, if it has any.
+    pub fn sign(&self, sign: Sign) -> Option<&SignRow> {
+        self.signs.iter().find(|row| row.sign == sign)
+    }
+
     pub(crate) fn empty(pattern: Pattern) -> Self {
         Self {
             pattern,
@@ -113,10 +131,13 @@ impl PatternRow {
             p99_size_in_bytes: 0,
             max_size_in_bytes: 0,
             keys_without_ttl: 0,
+            size_in_bytes_without_ttl: 0,
             allocated_bytes_without_ttl: 0,
             rest_of: None,
             example: None,
             big_keys: Vec::new(),
+            signs: Vec::new(),
+            cliffs: Vec::new(),
             size_histogram: Histogram::default(),
         }
     }
@@ -131,17 +152,24 @@ impl PatternRow {
             sum.elements = sum.elements.saturating_add(row.elements);
             sum.max_size_in_bytes = sum.max_size_in_bytes.max(row.max_size_in_bytes);
             sum.keys_without_ttl = sum.keys_without_ttl.saturating_add(row.keys_without_ttl);
+            sum.size_in_bytes_without_ttl = sum.size_in_bytes_without_ttl.saturating_add(row.size_in_bytes_without_ttl);
             sum.allocated_bytes_without_ttl =
                 sum.allocated_bytes_without_ttl.saturating_add(row.allocated_bytes_without_ttl);
             sum.example = sum.example.into_iter().chain(row.example).min_by(|a, b| a.rank().cmp(&b.rank()));
             sum.big_keys = merge_rows(sum.big_keys.into_iter().chain(row.big_keys));
+            sum.signs = merge_rows(sum.signs.into_iter().chain(row.signs));
+            sum.cliffs = merge_rows(sum.cliffs.into_iter().chain(row.cliffs));
             sum.size_histogram.merge(&row.size_histogram);
         }
         sum
     }
 
     /// The row for the rest, unless there is none. It needs [`derive`](Self::derive).
-    pub(crate) fn rest(rows: Vec<Self>) -> Option<Self> {
+    pub(crate) fn rest(mut rows: Vec<Self>) -> Option<Self> {
+        // Once families are added up, their counts no longer show which keys should have a TTL.
+        for row in &mut rows {
+            row.signs.extend(crate::findings::forgotten_ttls(row).map(|weight| SignRow::new(Sign::MissingTtl, weight)));
+        }
         let patterns = crate::weight::total(rows.iter().map(|row| row.rest_of.unwrap_or(1)));
         (patterns > 0).then(|| Self { rest_of: Some(patterns), ..Self::sum(Pattern::anything(), rows) })
     }

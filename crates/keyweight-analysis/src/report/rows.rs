@@ -43,6 +43,9 @@ pub struct Source {
     pub skipped_keys: u64,
     /// The server's own `used_memory` when it saved.
     pub used_memory: Option<u64>,
+    /// Whether its keys have LFU counters or LRU idle times.
+    #[serde(default)]
+    pub records_usage: bool,
 }
 
 /// The keys of a what-if, as the dumps record them.

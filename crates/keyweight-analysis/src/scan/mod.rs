@@ -1,11 +1,13 @@
 //! One pass over a dump that weighs every key and hands it to a [`Sink`].
 
+mod contents;
 mod filter;
 mod scale;
 mod stats;
 
 use std::io::Read;
 
+pub use contents::{Backlog, Contents, Laggard};
 pub use filter::{Filter, TtlFilter, TypeFilter, UnknownType};
 use keyweight_rdb::{Batch, Origin, Reader, Tail, Trailer};
 pub use stats::KeyStats;
@@ -76,8 +78,22 @@ pub trait Worker: Send {
         Self::NEEDS_LONGEST
     }
 
+    /// Whether the [`Contents`] of a key are ever wanted.
+    const NEEDS_CONTENTS: bool = false;
+
+    /// Whether they are wanted for this key, which then goes to [`add_with_contents`](Self::add_with_contents).
+    #[inline(always)]
+    fn needs_contents_of(&self, _key: &KeyStats) -> bool {
+        Self::NEEDS_CONTENTS
+    }
+
     /// Takes one key that passed the filter.
     fn add(&mut self, name: &[u8], key: &KeyStats);
+
+    /// Takes one such key whose contents are wanted.
+    fn add_with_contents(&mut self, name: &[u8], key: &KeyStats, _contents: &Contents<'_>) {
+        self.add(name, key);
+    }
 }
 
 /// A dump that has been opened and is ready for its one pass.

@@ -4,7 +4,8 @@ use keyweight_rdb::{
     Batch, Cursor, DataType, Element, Event, Fault, Item, Key, Packed, Scratch, Stop, Storage, Str, StreamItem, Visitor,
 };
 
-use super::{Dump, KeyStats, Worker};
+use super::contents::StreamWatch;
+use super::{Contents, Dump, KeyStats, Worker};
 use crate::memory::{Meter, Model};
 
 /// Scratch beyond this was for one outsized item, and is given back after the batch.
@@ -24,6 +25,8 @@ pub(super) struct Scale {
     name: Vec<u8>,
     elements: u64,
     longest: u64,
+    read_bytes: u64,
+    stream: StreamWatch,
     meter: Meter,
     recorded_meter: Meter,
     scratch: Scratch,
@@ -98,7 +101,14 @@ impl<'w, 'a, W: Worker> Weigher<'w, 'a, W> {
             let in_blob = unwalked.map_or(Ok(0), |packed| packed.longest(scratch))?;
             stats.longest = Some(self.scale.longest.max(in_blob));
         }
-        self.worker.add(self.name.unwrap_or(&self.scale.name), stats);
+        let name = self.name.unwrap_or(&self.scale.name);
+        if self.worker.needs_contents_of(stats) {
+            let backlog = matches!(stats.data_type, DataType::Stream).then_some(&self.scale.stream.backlog);
+            let (read_bytes, cliff) = (self.scale.read_bytes, meter.cliff(&self.dump.model));
+            self.worker.add_with_contents(name, stats, &Contents { read_bytes, cliff, backlog });
+        } else {
+            self.worker.add(name, stats);
+        }
         Ok(())
     }
 }
@@ -122,7 +132,10 @@ impl<'a, W: Worker> Visitor<'a> for Weigher<'_, 'a, W> {
         let stats = &mut scale.stats;
         (stats.database, stats.data_type, stats.expiry) = (key.database, key.data_type, key.expiry);
         (stats.idle_seconds, stats.frequency) = (key.idle_seconds, key.frequency);
-        (scale.elements, scale.longest) = (0, 0);
+        (scale.elements, scale.longest, scale.read_bytes) = (0, 0, 0);
+        if W::NEEDS_CONTENTS && matches!(key.data_type, DataType::Stream) {
+            scale.stream.begin();
+        }
         scale.is_one_blob = key.count == 1 && !matches!(key.data_type, DataType::Stream);
         self.unwalked = None;
         self.meters(
@@ -141,6 +154,11 @@ impl<'a, W: Worker> Visitor<'a> for Weigher<'_, 'a, W> {
         }
         self.scale.elements += 1;
         self.scale.longest = self.scale.longest.max(element.longest());
+        if W::NEEDS_CONTENTS {
+            let (field, score) = (element.field.map_or(0, |field| field.len()), element.stored_score.map_or(0, |_| 8));
+            let bytes = element.value.len().wrapping_add(field).wrapping_add(score);
+            self.scale.read_bytes = self.scale.read_bytes.wrapping_add(bytes);
+        }
         self.meters(
             #[inline(always)]
             |meter, model, _| {
@@ -156,6 +174,10 @@ impl<'a, W: Worker> Visitor<'a> for Weigher<'_, 'a, W> {
             return Ok(());
         }
         let count = packed.count(&mut self.scale.scratch)?;
+        if W::NEEDS_CONTENTS {
+            self.scale.read_bytes = self.scale.read_bytes.wrapping_add(packed.blob().len());
+            self.scale.stream.blob(&packed, self.scale.elements);
+        }
         self.scale.elements = self.scale.elements.saturating_add(count);
         if W::NEEDS_LONGEST {
             if let Some(&longest) = self.walked.as_mut().and_then(Iterator::next) {
@@ -187,6 +209,9 @@ impl<'a, W: Worker> Visitor<'a> for Weigher<'_, 'a, W> {
             Event::Item(Item::Stream(item)) if self.scale.is_wanted => {
                 if let StreamItem::Info(info) = item {
                     self.scale.elements = info.len;
+                }
+                if W::NEEDS_CONTENTS {
+                    self.scale.stream.item(&item, self.dump.saved_at(), &mut self.scale.scratch)?;
                 }
                 self.meters(|meter, model, scratch| meter.stream(model, &item, scratch))
             }

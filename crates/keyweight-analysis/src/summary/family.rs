@@ -4,6 +4,8 @@ use std::cmp::Reverse;
 
 use keyweight_rdb::DataType;
 
+use super::expiries::{self, Phases};
+use super::notable::{Culprits, Notes, Raise};
 use crate::Weight;
 use crate::big::Bigness;
 use crate::family::Tally;
@@ -11,7 +13,7 @@ use crate::histogram::Histogram;
 use crate::memory::Encoding;
 use crate::naming::Naming;
 use crate::pattern::Pattern;
-use crate::report::{BigGroup, EncodingRow, KeyRef, PatternRow, TypeRow, merge_rows};
+use crate::report::{BigGroup, CliffRow, EncodingRow, KeyRef, PatternRow, Sign, SignRow, TypeRow, merge_rows};
 use crate::scan::{Dump, KeyStats};
 use crate::weight::total;
 
@@ -24,14 +26,15 @@ pub(super) struct Sample {
     elements: u64,
     database: u32,
     encoding: Encoding,
-    has_ttl: bool,
-    bigness: Option<Bigness>,
+    /// `None` without a TTL.
+    expiry_phase: Option<u8>,
     may_be_example: bool,
+    notes: Option<Notes>,
 }
 
 impl Sample {
     #[inline(always)]
-    pub fn new(key: &KeyStats, bigness: Option<Bigness>, may_be_example: bool) -> Self {
+    pub fn new(key: &KeyStats, notes: Option<Notes>, may_be_example: bool) -> Self {
         Self {
             data_type: key.data_type,
             size_in_bytes: key.footprint.size_in_bytes,
@@ -39,9 +42,9 @@ impl Sample {
             elements: key.elements.unwrap_or(0),
             database: key.database,
             encoding: key.footprint.encoding,
-            has_ttl: key.expiry.is_some(),
-            bigness,
+            expiry_phase: key.expiry.map(|expiry| expiries::phase_of(expiries::second_of(expiry))),
             may_be_example,
+            notes,
         }
     }
 
@@ -89,89 +92,148 @@ impl Cells {
     }
 }
 
-/// The largest of some keys. Ties go to the first name.
+/// The key with the highest amount. Ties go to the largest, and then to the first name.
 #[derive(Default)]
-struct Largest(Option<(Sample, Box<[u8]>)>);
+struct Highest(Option<Holder>);
 
-impl Largest {
-    fn offer(&mut self, name: &[u8], sample: &Sample) {
-        let rank = |sample: &Sample, name| (Reverse(sample.size_in_bytes), name, sample.database);
-        if self.0.as_ref().is_none_or(|(best, best_name)| rank(sample, name) < rank(best, best_name)) {
-            self.0 = Some((*sample, name.into()));
+struct Holder {
+    amount: u64,
+    size_in_bytes: u64,
+    name: Box<[u8]>,
+    database: u32,
+    elements: u64,
+}
+
+impl Holder {
+    fn rank(&self) -> (Reverse<(u64, u64)>, &[u8], u32) {
+        (Reverse((self.amount, self.size_in_bytes)), &self.name, self.database)
+    }
+}
+
+impl Highest {
+    fn offer(&mut self, amount: u64, name: &[u8], &Sample { size_in_bytes, database, elements, .. }: &Sample) {
+        if self.0.as_ref().is_none_or(|best| (Reverse((amount, size_in_bytes)), name, database) < best.rank()) {
+            self.0 = Some(Holder { amount, size_in_bytes, name: name.into(), database, elements });
         }
     }
 
     fn merge(&mut self, other: Self) {
-        if let Some((sample, name)) = other.0 {
-            self.offer(&name, &sample);
-        }
+        self.0 = self.0.take().into_iter().chain(other.0).min_by(|left, right| left.rank().cmp(&right.rank()));
     }
 
     fn key(&self, dump: &Dump, naming: &Naming) -> Option<KeyRef> {
-        self.0.as_ref().map(|(sample, name)| KeyRef {
-            key: naming.key(name),
-            database: sample.database,
+        self.0.as_ref().map(|holder| KeyRef {
+            key: naming.key(&holder.name),
+            database: holder.database,
             source: dump.name.clone(),
-            size_in_bytes: sample.size_in_bytes,
-            num_elements: sample.elements,
+            size_in_bytes: holder.size_in_bytes,
+            num_elements: holder.elements,
         })
     }
 }
 
-/// A family's big keys of one type.
-struct BigTally {
-    data_type: DataType,
+/// What sets some of a family's keys apart.
+#[derive(Clone, Copy, PartialEq)]
+enum Trait {
+    /// The amount is 1 for a severe key.
+    Big(DataType),
+    Sign(Sign),
+    /// The amount is the bytes saved.
+    Cliff(Raise),
+}
+
+/// The keys with one trait.
+#[derive(Default)]
+struct Marked {
     weight: Weight,
-    severe_keys: u64,
-    largest: Largest,
+    total: u64,
+    read_bytes: u64,
+    worst: Highest,
 }
 
 #[derive(Default)]
 pub(super) struct FamilyTally {
     pub cells: Cells,
+    pub phases: Phases,
     sizes: Histogram,
     max_size: u64,
     without_ttl: Weight,
-    big: Vec<BigTally>,
-    example: Largest,
+    marked: Vec<(Trait, Marked)>,
+    example: Highest,
 }
 
 impl FamilyTally {
-    fn big_of(&mut self, data_type: DataType) -> &mut BigTally {
-        let place = self.big.iter().position(|big| big.data_type == data_type).unwrap_or_else(|| {
-            self.big.push(BigTally { data_type, weight: Weight::default(), severe_keys: 0, largest: Largest(None) });
-            self.big.len() - 1
+    fn marked(&mut self, wanted: Trait) -> &mut Marked {
+        let place = self.marked.iter().position(|(known, _)| *known == wanted).unwrap_or_else(|| {
+            self.marked.push((wanted, Marked::default()));
+            self.marked.len() - 1
         });
-        &mut self.big[place]
+        &mut self.marked[place].1
+    }
+
+    fn mark(&mut self, with: Trait, amount: u64, sample: &Sample) -> &mut Marked {
+        let marked = self.marked(with);
+        marked.weight += sample.weight();
+        marked.total = marked.total.saturating_add(amount);
+        marked
     }
 
     #[inline(never)]
-    fn add_by_name(&mut self, name: &[u8], sample: Sample) {
-        if let Some(bigness) = sample.bigness {
-            let big = self.big_of(sample.data_type);
-            big.weight += sample.weight();
-            big.severe_keys += u64::from(bigness == Bigness::Severe);
-            big.largest.offer(name, &sample);
-        }
+    fn add_by_name(&mut self, name: &[u8], sample: &Sample) {
         if sample.may_be_example {
-            self.example.offer(name, &sample);
+            self.example.offer(0, name, sample);
         }
+        let Some(notes) = &sample.notes else { return };
+        if let Some(bigness) = notes.bigness {
+            let big = self.mark(Trait::Big(sample.data_type), (bigness == Bigness::Severe).into(), sample);
+            big.read_bytes = big.read_bytes.max(notes.read_bytes);
+            big.worst.offer(0, name, sample);
+        }
+        if let Some((raise, saving)) = notes.cliff() {
+            self.mark(Trait::Cliff(raise), saving, sample);
+        }
+        notes.signs(sample.size_in_bytes, |sign, amount| {
+            self.mark(Trait::Sign(sign), amount, sample).worst.offer(amount, name, sample);
+        });
     }
 
-    pub fn into_row(self, pattern: Pattern, dump: &Dump, naming: &Naming) -> PatternRow {
+    pub fn into_row(self, pattern: Pattern, dump: &Dump, naming: &Naming, culprits: &Culprits) -> PatternRow {
+        let (mut big_keys, mut signs, mut cliffs) = (Vec::new(), Vec::new(), Vec::new());
+        for (marked_with, Marked { weight, total, read_bytes, worst }) in self.marked {
+            match (marked_with, worst.key(dump, naming).zip(worst.0)) {
+                (Trait::Big(data_type), Some((largest, _))) => {
+                    let data_type = data_type.to_string();
+                    big_keys.push(BigGroup { data_type, weight, severe_keys: total, read_bytes, largest });
+                }
+                (Trait::Sign(sign), Some((key, Holder { amount, name, .. }))) => {
+                    let mut row =
+                        SignRow { total, highest: amount, worst_key: Some(key), ..SignRow::new(sign, weight) };
+                    culprits.name(&mut row, &name, naming);
+                    signs.push(row);
+                }
+                (Trait::Cliff(raise), _) => {
+                    cliffs.push(CliffRow {
+                        limits: raise.limits(),
+                        percent: raise.percent(),
+                        weight,
+                        saving_bytes: total,
+                    });
+                }
+                (_, None) => {}
+            }
+        }
         let types: Vec<TypeRow> = merge_rows(self.cells.rows());
-        let big_group = |big: &BigTally| {
-            let (data_type, largest) = (big.data_type.to_string(), big.largest.key(dump, naming)?);
-            Some(BigGroup { data_type, weight: big.weight, severe_keys: big.severe_keys, largest })
-        };
         PatternRow {
             weight: types.iter().map(|row| row.weight).sum(),
             elements: total(types.iter().map(|row| row.elements)),
             types: types.into_iter().map(|row| row.data_type).collect(),
             max_size_in_bytes: self.max_size,
             keys_without_ttl: self.without_ttl.keys,
+            size_in_bytes_without_ttl: self.without_ttl.size_in_bytes,
             allocated_bytes_without_ttl: self.without_ttl.allocated_bytes,
-            big_keys: merge_rows(self.big.iter().filter_map(big_group)),
+            big_keys: merge_rows(big_keys),
+            signs: merge_rows(signs),
+            cliffs: merge_rows(cliffs),
             example: self.example.key(dump, naming),
             size_histogram: self.sizes,
             ..PatternRow::empty(pattern)
@@ -187,24 +249,27 @@ impl Tally for FamilyTally {
         self.cells.add(sample.data_type, sample.encoding, sample.weight(), sample.elements);
         self.sizes.add(sample.size_in_bytes, 1);
         self.max_size = self.max_size.max(sample.size_in_bytes);
-        if !sample.has_ttl {
-            self.without_ttl += sample.weight();
+        match sample.expiry_phase {
+            Some(phase) => self.phases.add(phase),
+            None => self.without_ttl += sample.weight(),
         }
-        if sample.bigness.is_some() || sample.may_be_example {
-            self.add_by_name(name, *sample);
+        if sample.notes.is_some() || sample.may_be_example {
+            self.add_by_name(name, &{ *sample });
         }
     }
 
     fn merge(&mut self, other: Self) {
         self.cells.merge(other.cells);
+        self.phases.merge(&other.phases);
         self.sizes.merge(&other.sizes);
         self.max_size = self.max_size.max(other.max_size);
         self.without_ttl += other.without_ttl;
-        for theirs in other.big {
-            let big = self.big_of(theirs.data_type);
-            big.weight += theirs.weight;
-            big.severe_keys += theirs.severe_keys;
-            big.largest.merge(theirs.largest);
+        for (marked_with, theirs) in other.marked {
+            let marked = self.marked(marked_with);
+            marked.weight += theirs.weight;
+            marked.total = marked.total.saturating_add(theirs.total);
+            marked.read_bytes = marked.read_bytes.max(theirs.read_bytes);
+            marked.worst.merge(theirs.worst);
         }
         self.example.merge(other.example);
     }

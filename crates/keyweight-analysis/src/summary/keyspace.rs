@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
+use crate::Weight;
 use crate::memory::Model;
 use crate::report::{DatabaseRow, merge_rows};
 use crate::scan::{Dump, KeyStats};
 use crate::weight::total;
-use crate::{Weight, slot};
 
 /// A database, and a slot in it. The slot is 0 unless a model keeps tables for each.
 type Table = (u32, u16);
@@ -32,9 +32,10 @@ impl Runs {
         Self { by_slot, current: Default::default(), finished: Vec::new() }
     }
 
+    /// In a cluster node's dump, `slot` must be the key's.
     #[inline(always)]
-    pub fn add(&mut self, name: &[u8], key: &KeyStats) {
-        let table = (key.database, if self.by_slot { slot::slot_of(name) } else { 0 });
+    pub fn add(&mut self, slot: u16, key: &KeyStats) {
+        let table = (key.database, if self.by_slot { slot } else { 0 });
         if table != self.current.0 {
             self.start(table);
         }

@@ -1,18 +1,24 @@
 //! The one pass that makes a [`Report`].
 
+mod expiries;
 mod family;
 mod keyspace;
+mod notable;
 
 use std::io::Read;
 
 use self::family::{FamilyTally, Sample};
 use self::keyspace::{Keyspace, Runs};
+use self::notable::{Culprits, Examiner, Notes};
 use crate::big::{RankedKey, Thresholds};
 use crate::family::{self as families, Collector, Redactor};
+use crate::heavy::{Heavy, Sightings};
 use crate::naming::Naming;
 use crate::ranking::Ranking;
+use crate::report::Skew;
 use crate::report::{KeyRow, Report, Source, TtlBucket, TtlRow, TypeRow, WhatIf, merge_rows};
-use crate::scan::{Dump, KeyStats, Scan, Scanned, Sink, Worker};
+use crate::scan::{Contents, Dump, KeyStats, Scan, Scanned, Sink, Worker};
+use crate::slots::tally::{self, SlotWeights, Tags};
 use crate::{Error, Weight, slot, time};
 
 /// What goes into a report.
@@ -26,6 +32,8 @@ pub struct SummaryOptions {
     pub top_keys: usize,
     /// Whether each pattern names its largest key.
     pub examples: bool,
+    /// Whether to count slots even in a dump that shows no sign of cluster mode, as for one of several shards.
+    pub slots: bool,
     /// Hides key names.
     pub redactor: Option<Redactor>,
 }
@@ -33,7 +41,7 @@ pub struct SummaryOptions {
 impl Default for SummaryOptions {
     fn default() -> Self {
         let (thresholds, families) = Default::default();
-        Self { thresholds, families, top_keys: 100, examples: false, redactor: None }
+        Self { thresholds, families, top_keys: 100, examples: false, slots: false, redactor: None }
     }
 }
 
@@ -59,7 +67,10 @@ pub fn summarize<R: Read + Send>(scan: Scan<R>, options: &SummaryOptions) -> Res
         collector: Collector::new(&options.inference()),
         family_workers: Vec::new(),
         keyspace: Keyspace::default(),
-        rollups: Rollups::new(options),
+        seconds: Heavy::new(expiries::MOST_SECONDS),
+        tags: Tags::default(),
+        culprits: Culprits::default(),
+        rollups: Rollups::new(options, scan.dump()),
     };
     let scanned = scan.run(&mut summarizer)?;
     Ok(summarizer.finish(&scanned))
@@ -70,16 +81,21 @@ struct Summarizer<'o> {
     collector: Collector<FamilyTally>,
     family_workers: Vec<families::Worker<FamilyTally>>,
     keyspace: Keyspace,
+    seconds: Heavy,
+    tags: Tags,
+    culprits: Culprits,
     rollups: Rollups,
 }
 
 struct SummaryWorker {
-    thresholds: Thresholds,
+    examiner: Examiner,
     examples: bool,
     saved_at: Option<i64>,
     families: families::Worker<FamilyTally>,
     strays: families::Batch<FamilyTally>,
     runs: Runs,
+    seconds: Sightings,
+    tags: Sightings,
     rollups: Rollups,
 }
 
@@ -89,14 +105,18 @@ struct Rollups {
     largest: Ranking,
     longest: Ranking,
     serialized_bytes: u64,
+    records_usage: bool,
+    slots: Option<SlotWeights>,
     /// In a what-if, the keys as the dump records them.
     recorded: family::Cells,
 }
 
 impl Rollups {
-    fn new(options: &SummaryOptions) -> Self {
+    fn new(options: &SummaryOptions, dump: &Dump) -> Self {
         let (largest, longest) = (Ranking::new(options.top_keys), Ranking::new(options.top_keys));
-        Self { ttl: Default::default(), largest, longest, serialized_bytes: 0, recorded: Default::default() }
+        let slots = (options.slots || dump.model.assumptions().cluster).then(SlotWeights::default);
+        let (ttl, recorded) = Default::default();
+        Self { ttl, largest, longest, serialized_bytes: 0, records_usage: false, slots, recorded }
     }
 
     fn merge(&mut self, other: Self) {
@@ -104,18 +124,53 @@ impl Rollups {
         self.largest.merge(other.largest);
         self.longest.merge(other.longest);
         self.serialized_bytes += other.serialized_bytes;
+        self.records_usage |= other.records_usage;
+        if let Some((slots, theirs)) = self.slots.as_mut().zip(other.slots) {
+            slots.merge(&theirs);
+        }
         self.recorded.merge(other.recorded);
     }
 }
 
 impl Worker for SummaryWorker {
+    const NEEDS_CONTENTS: bool = true;
+
+    #[inline(always)]
+    fn needs_contents_of(&self, key: &KeyStats) -> bool {
+        self.examiner.is_notable(key)
+    }
+
     #[inline(always)]
     fn add(&mut self, name: &[u8], key: &KeyStats) {
-        let sample = Sample::new(key, self.thresholds.judge(key), self.examples);
-        self.families.add(name, sample, &mut self.strays);
-        self.runs.add(name, key);
+        self.count(name, key, None);
+    }
+
+    #[inline(never)]
+    fn add_with_contents(&mut self, name: &[u8], key: &KeyStats, contents: &Contents<'_>) {
+        let notes = self.examiner.examine(name, key, contents);
+        self.count(name, key, Some(notes));
+    }
+}
+
+impl SummaryWorker {
+    #[inline(always)]
+    fn count(&mut self, name: &[u8], key: &KeyStats, notes: Option<Notes>) {
+        if let Some(expiry) = key.expiry {
+            self.seconds.push(expiries::second_of(expiry), key.weight());
+        }
+        self.families.add(name, Sample::new(key, notes, self.examples), &mut self.strays);
+        if let Some(tag) = slot::hash_tag(name) {
+            tally::sight_tag(tag, key.weight(), &mut self.tags);
+        }
 
         let rollups = &mut self.rollups;
+        let mut slot = 0;
+        if let Some(slots) = &mut rollups.slots {
+            slot = slot::slot_of(name);
+            slots.add(slot, key.weight());
+        }
+        self.runs.add(slot, key);
+        rollups.records_usage |= key.idle_seconds.is_some() | key.frequency.is_some();
         rollups.ttl[TtlBucket::index_of(key.expiry, self.saved_at)] += key.weight();
         rollups.serialized_bytes += key.serialized_bytes;
         rollups.largest.offer(key.footprint.size_in_bytes, name, key, 0);
@@ -133,24 +188,29 @@ impl Sink for Summarizer<'_> {
 
     fn worker(&mut self, dump: &Dump) -> SummaryWorker {
         SummaryWorker {
-            thresholds: self.options.thresholds,
+            examiner: Examiner::new(dump, self.options.thresholds),
             examples: self.options.examples,
             saved_at: dump.saved_at(),
             families: self.collector.worker(),
             strays: Default::default(),
             runs: Runs::new(dump),
-            rollups: Rollups::new(self.options),
+            seconds: Sightings::default(),
+            tags: Sightings::default(),
+            rollups: Rollups::new(self.options, dump),
         }
     }
 
     fn commit(&mut self, worker: &mut SummaryWorker) -> Result<(), Error> {
         self.collector.absorb(&mut worker.strays);
         self.keyspace.absorb(&mut worker.runs);
+        self.seconds.absorb(&mut worker.seconds);
+        self.tags.absorb(&mut worker.tags);
         Ok(())
     }
 
     fn retire(&mut self, worker: SummaryWorker) {
         self.family_workers.push(worker.families);
+        self.culprits.merge(worker.examiner.culprits);
         self.rollups.merge(worker.rollups);
     }
 }
@@ -161,8 +221,16 @@ impl Summarizer<'_> {
         let dump = &scanned.dump;
         let families = self.collector.finish(self.family_workers);
         let naming = Naming::new(Some(families.classifier), options.redactor.clone());
-        let rows =
-            |ranking: Ranking| ranking.into_sorted().iter().map(|key| key_row(key, dump, &naming, options)).collect();
+        let rows = |keys: &[RankedKey]| keys.iter().map(|key| key_row(key, dump, &naming, options)).collect();
+        let (mut notices, largest) = (scanned.notices(), rollups.largest.into_sorted());
+
+        let tags = self.tags.finish(dump, &naming);
+        let slots = rollups.slots.map(|mut slots| {
+            let imported = tally::import_notice(dump, slots.take_imports(dump));
+            notices.extend(imported.map(|notice| notice + "; totals over both nodes count them twice"));
+            tally::slot_rows(&slots, &tags, tally::keys_by_slot(&largest, dump, &naming), dump)
+        });
+        let phases: Vec<_> = families.rows.iter().map(|(pattern, tally)| (pattern, &tally.phases)).collect();
 
         let types: Vec<TypeRow> = merge_rows(families.rows.iter().flat_map(|(_, tally)| tally.cells.rows()));
         let weight: Weight = types.iter().map(|row| row.weight).sum();
@@ -186,21 +254,24 @@ impl Summarizer<'_> {
             serialized_bytes: rollups.serialized_bytes,
             skipped_keys: scanned.skipped_keys,
             used_memory: dump.origin.used_memory,
+            records_usage: rollups.records_usage,
         };
         let mut report = Report {
-            notices: scanned.notices(),
+            notices,
             sources: vec![source],
             recorded: what_if,
             databases: keyspace.databases(),
             types,
             ttl: TtlBucket::ALL.into_iter().zip(rollups.ttl).map(|(ttl, weight)| TtlRow { ttl, weight }).collect(),
+            busiest_expiries: expiries::busiest(self.seconds, &phases, dump),
+            skew: Skew::of_dump(slots, tags.into_iter().map(|(_, tag)| tag)),
             patterns: families
                 .rows
                 .into_iter()
-                .map(|(pattern, tally)| tally.into_row(pattern, dump, &naming))
+                .map(|(pattern, tally)| tally.into_row(pattern, dump, &naming, &self.culprits))
                 .collect(),
-            largest_keys: rows(rollups.largest),
-            longest_keys: rows(rollups.longest),
+            largest_keys: rows(&largest),
+            longest_keys: rows(&rollups.longest.into_sorted()),
             ..Report::empty(options.thresholds, naming.is_redacted())
         };
         report.derive();

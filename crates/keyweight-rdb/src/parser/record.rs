@@ -140,7 +140,7 @@ impl<'a, V: Visitor<'a>> Run<'_, 'a, V> {
             opcode::VALKEY_SLOT_IMPORT if is_valkey => {
                 let (input, _job) = string(input)?;
                 let (rest, ranges) = counted(input, |input| (slot, slot).map(|(low, high)| low..=high).parse(input))?;
-                Origin::note_cluster(&mut self.parser.origin);
+                Origin::note_imports(&mut self.parser.origin, &ranges);
                 (rest, Some(Event::SlotImport(ranges)))
             }
             opcode::VALKEY_COMMAND if is_valkey => return Err(unsupported("a command inside a forkless sync stream")),

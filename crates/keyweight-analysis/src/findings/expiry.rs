@@ -1,0 +1,82 @@
+//! Expiries that are missing, past or absurd.
+
+use super::{Finding, Kind, MIB, Severity, agreeing, is_share, keys_of};
+use crate::Weight;
+use crate::pattern::Pattern;
+use crate::report::{PatternRow, Sign};
+use crate::time::DAY;
+use crate::units::{count, percent, span};
+
+/// The keys without a TTL, if most of a real family have one.
+fn without_ttl(family: &PatternRow) -> Option<Weight> {
+    const SMALLEST_FAMILY: u64 = 20;
+    let keys = family.keys_without_ttl;
+    let is_family = family.weight.keys >= SMALLEST_FAMILY && family.pattern != Pattern::anything();
+    (is_family && keys > 0 && !is_share(keys, 50, family.weight.keys)).then_some(Weight {
+        keys,
+        size_in_bytes: family.size_in_bytes_without_ttl,
+        allocated_bytes: family.allocated_bytes_without_ttl,
+    })
+}
+
+/// Those keys, if they look like a mistake. A save can catch a few between their write and their `EXPIRE`.
+pub(crate) fn forgotten_ttls(family: &PatternRow) -> Option<Weight> {
+    let is_clear = |lacking: &Weight| !is_share(lacking.keys, 34, family.weight.keys);
+    without_ttl(family).filter(|lacking| is_clear(lacking) && (lacking.keys >= 5 || lacking.allocated_bytes >= MIB))
+}
+
+pub(super) fn missing(family: &PatternRow, _: Weight) -> Option<Finding> {
+    let remedy = "Find the write that drops the TTL: a plain SET does, unless it has EX or KEEPTTL. List the keys with \
+                  `keyweight keys --ttl none --match PATTERN`, and give them one with EXPIRE.";
+    if let Some(rest) = family.sign(Sign::MissingTtl) {
+        let summary = format!("In smaller families where most keys expire, {} never will.", keys_of(rest.weight));
+        return Some(Finding::of_sign(Kind::MissingTtl, Severity::Warning, rest, summary, remedy));
+    }
+    let lacking = without_ttl(family)?;
+    let with_ttl = family.weight.keys - lacking.keys;
+    let summary = format!(
+        "{} {} no TTL, though the other {} ({} of the family) do.",
+        keys_of(lacking),
+        agreeing(lacking, "has", "have"),
+        count(with_ttl),
+        percent(with_ttl, family.weight.keys),
+    );
+    let severity = Severity::of(forgotten_ttls(family).is_some(), false);
+    Some(Finding::new(Kind::MissingTtl, severity, lacking, summary, remedy).with([("keys_with_ttl", with_ttl)]))
+}
+
+pub(super) fn expired(family: &PatternRow, all: Weight) -> Option<Finding> {
+    let dead = family.sign(Sign::Expired)?;
+    let with_ttl = family.weight.keys.saturating_sub(family.keys_without_ttl);
+    let is_many = dead.weight.keys >= 100 || dead.weight.allocated_bytes >= MIB;
+    // The server's own cycle leaves up to a tenth of the keys that have a TTL.
+    let is_behind = is_share(dead.weight.keys, 10, with_ttl);
+    let is_costly = is_share(dead.weight.allocated_bytes, 10, all.allocated_bytes);
+    let summary = format!(
+        "{} had expired but {} still held, for up to {}.",
+        keys_of(dead.weight),
+        agreeing(dead.weight, "was", "were"),
+        span(dead.highest.max(1)),
+    );
+    let remedy = "The server frees dead keys only as it samples or touches them: raise active-expire-effort, or walk \
+                  the family with SCAN.";
+    let severity = Severity::of(is_many && (is_behind || is_costly), false);
+    let evidence = [("keys_with_ttl", with_ttl), ("longest_overdue_seconds", dead.highest)];
+    (is_many || is_behind).then(|| Finding::of_sign(Kind::Expired, severity, dead, summary, remedy).with(evidence))
+}
+
+pub(super) fn far(family: &PatternRow, _: Weight) -> Option<Finding> {
+    let far = family.sign(Sign::FarExpiry)?;
+    let summary = format!(
+        "{} {} more than 15 years from now, the last in {}.",
+        keys_of(far.weight),
+        agreeing(far.weight, "expires", "expire"),
+        span(far.highest.saturating_mul(DAY)),
+    );
+    let remedy = "Look for milliseconds given as seconds (use PX, PEXPIRE or PEXPIREAT), or a Unix time given as a \
+                  duration (use EXPIREAT). If the keys are meant to stay, PERSIST saves their entries in the expiry table.";
+    Some(
+        Finding::of_sign(Kind::FarExpiry, Severity::Warning, far, summary, remedy)
+            .with([("farthest_days", far.highest)]),
+    )
+}

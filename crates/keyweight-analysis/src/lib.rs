@@ -17,8 +17,11 @@
 //! # Ok::<(), keyweight_analysis::Error>(())
 //! ```
 
+pub mod backup;
 pub mod big;
 pub mod budget;
+pub mod copies;
+pub mod diff;
 mod error;
 pub mod family;
 pub mod findings;

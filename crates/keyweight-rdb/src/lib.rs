@@ -83,5 +83,5 @@ pub use reader::Reader;
 pub use slice::{Events, events};
 pub use stream::{Consumer, Group, StreamId, StreamInfo, StreamItem};
 pub use string::{Scratch, Str, decimal_len};
-pub use trailer::{Tail, Trailer};
+pub use trailer::{Tail, Trailer, count_commands};
 pub use value::{Chunk, DataType, Element, Item, ModuleId, Storage, Template};

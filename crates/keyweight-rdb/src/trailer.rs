@@ -32,6 +32,13 @@ pub enum Tail {
     Commands(u64),
 }
 
+impl Trailer {
+    /// For a caller that keeps what came before an error. Nothing has been verified.
+    pub fn in_place_of(error: &Error) -> Self {
+        Self { origin: error.origin().clone(), len: error.offset(), checksum: None, tail: Tail::None }
+    }
+}
+
 pub(crate) fn new_digest() -> Digest {
     Digest::new(CrcAlgorithm::Crc64Redis)
 }
@@ -76,8 +83,10 @@ fn read_tail(mut rest: impl BufRead) -> Result<Tail, ErrorKind> {
     })
 }
 
-/// Walks RESP commands to the end of the input. Like a server, it lets the last one be cut short.
-fn count_commands(mut input: impl BufRead) -> Result<u64, ErrorKind> {
+/// Counts the commands of an append-only file. Like a server, it lets the last one be cut short.
+///
+/// Anything else in the input is an [`ErrorKind::Tail`].
+pub fn count_commands(mut input: impl BufRead) -> Result<u64, ErrorKind> {
     let (mut commands, mut words_left, mut line) = (0, 0u64, Vec::new());
     loop {
         line.clear();

@@ -4,11 +4,13 @@ use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::Path;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use crate::commands::{big, keys, patterns, report};
+use crate::session::Log;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -29,7 +31,7 @@ pub struct Cli {
     #[command(subcommand)]
     command: Command,
     #[command(flatten)]
-    global: Global,
+    pub global: Global,
 }
 
 #[derive(Subcommand)]
@@ -59,6 +61,9 @@ pub struct Global {
     /// Print no progress bar and no notices
     #[arg(short, long, global = true)]
     pub quiet: bool,
+
+    #[arg(skip)]
+    pub log: Arc<Log>,
 }
 
 impl Cli {

@@ -19,7 +19,10 @@ const WRONG_USAGE: u8 = 2;
 const IO_FAILED: u8 = 3;
 
 fn main() -> ExitCode {
-    match cli::parse().run() {
+    let cli = cli::parse();
+    let log = cli.global.log.clone();
+    match cli.run() {
+        Ok(_) if log.is_partial() => ExitCode::from(IO_FAILED),
         Ok(code) => code,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {

@@ -115,7 +115,8 @@ impl Target {
                 Some(path) => input.len.is_some() && is_same(Handle::from_path(path)),
                 None => is_same(Handle::stdin()),
             };
-            if inputs.iter().any(is_input) {
+            let mut companions = inputs.iter().flat_map(|input| &input.companions);
+            if inputs.iter().any(is_input) || companions.any(|path| is_same(Handle::from_path(path))) {
                 return Err(UsageError(format!("{}: the output would overwrite an input", printable(path))).into());
             }
             if is_same(Handle::stdout()) {

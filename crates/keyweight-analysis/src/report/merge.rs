@@ -9,6 +9,7 @@ use crate::family::{self, Joined};
 use crate::naming::Naming;
 use crate::pattern::Pattern;
 use crate::summary::SummaryOptions;
+use crate::weight::total;
 
 /// A row that can take in another with the same label.
 pub(crate) trait Row: Sized {
@@ -54,14 +55,26 @@ impl Merged {
 }
 
 impl Report {
-    /// The report on all the dumps of `reports`, which must have been made with the same options.
+    /// The report on all the dumps of `reports`, which must have been made with the same options (see
+    /// [`agrees_with`](Self::agrees_with)). Lists of keys end where a key could be missing because a list was cut.
     pub fn merge(mut reports: Vec<Self>, options: &SummaryOptions) -> Merged {
         if reports.len() == 1 {
             return Merged { report: reports.remove(0), families: BTreeMap::new() };
         }
-        let mut sum = Self::empty(options.thresholds, options.redactor.is_some());
+        let mut sum = match reports.first() {
+            Some(first) => Self { scope: first.scope.clone(), ..Self::empty(first.thresholds, first.redacted) },
+            None => Self::empty(options.thresholds, options.redactor.is_some()),
+        };
         sum.skew = Skew::sum(reports.iter().map(|report| &report.skew));
+        let (mut largest, mut longest) =
+            (TopKeys::new(|key| key.size_in_bytes), TopKeys::new(|key| key.num_elements.unwrap_or(0)));
         for report in reports {
+            sum.partial |= report.partial;
+            sum.failures.extend(report.failures);
+            sum.scope.redaction_id.take_if(|id| Some(&*id) != report.scope.redaction_id.as_ref());
+            let collections = report.types.iter().filter(|row| row.data_type != "string" && row.elements > 0);
+            longest.add(report.longest_keys, total(collections.map(|row| row.weight.keys)));
+            largest.add(report.largest_keys, report.totals.weight.keys);
             sum.notices.extend(report.notices);
             sum.sources.extend(report.sources);
             sum.recorded = sum.recorded.into_iter().chain(report.recorded).reduce(WhatIf::plus);
@@ -70,33 +83,55 @@ impl Report {
             sum.ttl.extend(report.ttl);
             sum.busiest_expiries.extend(report.busiest_expiries);
             sum.patterns.extend(report.patterns);
-            sum.largest_keys.extend(report.largest_keys);
-            sum.longest_keys.extend(report.longest_keys);
         }
         (sum.databases, sum.types, sum.ttl) = (merge_rows(sum.databases), merge_rows(sum.types), merge_rows(sum.ttl));
 
         let (rest, named): (Vec<_>, Vec<_>) = sum.patterns.drain(..).partition(|row| row.rest_of.is_some());
         let named = named.into_iter().map(|row| (row.pattern.clone(), row.weight.keys, row));
         let mut families = BTreeMap::new();
-        for Joined { pattern, rows } in family::join(named, &options.inference()) {
+        for Joined { pattern, rows } in family::join(named, &sum.family_options()) {
             families.extend(rows.iter().map(|row| (row.pattern.clone(), pattern.clone())));
             sum.patterns.push(PatternRow::sum(pattern, rows));
         }
         sum.patterns.extend(PatternRow::rest(rest));
         sum.busiest_expiries = ExpirySecond::busiest(sum.busiest_expiries.drain(..).map(|row| row.renamed(&families)));
 
-        keep_top(&mut sum.largest_keys, options.top_keys, &families, |key| key.size_in_bytes);
-        keep_top(&mut sum.longest_keys, options.top_keys, &families, |key| key.num_elements.unwrap_or(0));
+        sum.largest_keys = largest.finish(options.top_keys, &families);
+        sum.longest_keys = longest.finish(options.top_keys, &families);
         sum.derive();
         Merged { report: sum, families }
     }
 }
 
-fn keep_top(keys: &mut Vec<KeyRow>, top: usize, families: &BTreeMap<Pattern, Pattern>, score: fn(&KeyRow) -> u64) {
-    keys.sort_by_cached_key(|key| (Reverse(score(key)), key.key.clone(), key.database, key.source.clone()));
-    keys.truncate(top);
-    for pattern in keys.iter_mut().filter_map(|key| key.pattern.as_mut()) {
-        *pattern = families.get(pattern).unwrap_or(pattern).clone();
+/// The highest scores of several lists, each of which is the top of its own report.
+struct TopKeys {
+    score: fn(&KeyRow) -> u64,
+    keys: Vec<KeyRow>,
+    /// Below this, a list that was cut may have left a key out.
+    floor: u64,
+}
+
+impl TopKeys {
+    fn new(score: fn(&KeyRow) -> u64) -> Self {
+        Self { score, keys: Vec::new(), floor: 0 }
+    }
+
+    fn add(&mut self, list: Vec<KeyRow>, out_of: u64) {
+        if (list.len() as u64) < out_of {
+            self.floor = self.floor.max(list.last().map_or(u64::MAX, self.score));
+        }
+        self.keys.extend(list);
+    }
+
+    fn finish(self, top: usize, families: &BTreeMap<Pattern, Pattern>) -> Vec<KeyRow> {
+        let Self { score, mut keys, floor } = self;
+        keys.retain(|key| score(key) >= floor);
+        keys.sort_by_cached_key(|key| (Reverse(score(key)), key.key.clone(), key.database, key.source.clone()));
+        keys.truncate(top);
+        for pattern in keys.iter_mut().filter_map(|key| key.pattern.as_mut()) {
+            *pattern = families.get(pattern).unwrap_or(pattern).clone();
+        }
+        keys
     }
 }
 

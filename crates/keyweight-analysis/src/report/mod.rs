@@ -5,6 +5,8 @@
 mod merge;
 mod patterns;
 mod rows;
+mod saved;
+mod scope;
 mod signs;
 pub(crate) mod skew;
 mod tree;
@@ -13,7 +15,10 @@ mod ttl;
 pub use merge::Merged;
 pub(crate) use merge::merge_rows;
 pub use patterns::{BigGroup, PatternOrder, PatternRow};
-pub use rows::{DatabaseRow, EncodingRow, KeyRef, KeyRow, Source, TypeRow, WhatIf};
+pub use rows::{DatabaseRow, EncodingRow, Failure, KeyRef, KeyRow, Source, TypeRow, WhatIf};
+pub use saved::SavedError;
+pub(crate) use saved::as_utf8;
+pub use scope::{Choice, Mismatch, Scope};
 use serde::{Deserialize, Serialize};
 pub use signs::{CliffRow, ExpirySecond, Sign, SignRow};
 pub use skew::{ShardRow, Skew, SlotRow, TagRow};
@@ -37,6 +42,12 @@ pub struct Report {
     pub schema_version: u32,
     /// What the reader should know to judge the figures.
     pub notices: Vec<String>,
+    /// Whether keys are missing because an input failed.
+    #[serde(default)]
+    pub partial: bool,
+    /// Those inputs.
+    #[serde(default)]
+    pub failures: Vec<Failure>,
     /// The sums over all keys that passed the filters.
     pub totals: Totals,
     /// What is wrong, the worst first.
@@ -45,6 +56,9 @@ pub struct Report {
     pub sources: Vec<Source>,
     /// Whether key names are hidden.
     pub redacted: bool,
+    /// The filters and the options for families that it was made with.
+    #[serde(default)]
+    pub scope: Scope,
     /// What counted as a big key.
     pub thresholds: Thresholds,
     /// In a what-if, the same keys as the dumps record them. All other figures are then for the target server.
@@ -119,6 +133,9 @@ impl Report {
         Self {
             schema_version: SCHEMA_VERSION,
             notices: Vec::new(),
+            partial: false,
+            failures: Vec::new(),
+            scope: Scope::default(),
             totals: Totals::default(),
             findings: Vec::new(),
             sources: Vec::new(),

@@ -26,6 +26,8 @@ pub struct Source {
     pub dump_bytes: u64,
     /// Its verified checksum in hexadecimal, unless the server computed none.
     pub checksum: Option<String>,
+    /// The ID that a primary shares with its replicas, if the dump records it.
+    pub replication_id: Option<String>,
     /// AOF commands that follow it and were not analysed.
     pub unread_commands: u64,
     /// The server and allocator that the sizes are for.
@@ -46,6 +48,24 @@ pub struct Source {
     /// Whether its keys have LFU counters or LRU idle times.
     #[serde(default)]
     pub records_usage: bool,
+}
+
+/// An input that could not be read to its end.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Failure {
+    /// Its path, or `stdin`.
+    pub source: String,
+    /// What is wrong with it.
+    pub error: String,
+    /// Whether its keys ahead of the damage count. Otherwise none of them does.
+    pub salvaged: bool,
+}
+
+impl std::fmt::Display for Failure {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let outcome = if self.salvaged { "counts only as far as its damage" } else { "is left out" };
+        write!(f, "the result is partial: {} {outcome}: {}", self.source, self.error)
+    }
 }
 
 /// The keys of a what-if, as the dumps record them.

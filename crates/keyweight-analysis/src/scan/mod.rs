@@ -6,14 +6,16 @@ mod scale;
 mod stats;
 
 use std::io::Read;
+use std::sync::{Arc, OnceLock};
 
 pub use contents::{Backlog, Contents, Laggard};
 pub use filter::{Filter, TtlFilter, TypeFilter, UnknownType};
-use keyweight_rdb::{Batch, Origin, Reader, Tail, Trailer};
+use keyweight_rdb::{Batch, ErrorKind, Origin, Reader, Tail, Trailer};
 pub use stats::KeyStats;
 
 use self::scale::{Head, Scale, Weigher};
 use crate::Error;
+use crate::copies::{Fingerprint, Sample};
 use crate::memory::{Model, Quantum, Target};
 use crate::pipeline::{self, Parallelism};
 
@@ -42,6 +44,8 @@ pub struct Dump {
     pub recorded_model: Option<Model>,
     /// Which of its keys count.
     pub filter: Filter,
+    /// How many commands follow it in the other files of a multi-part AOF.
+    pub later_commands: u64,
 }
 
 impl Dump {
@@ -101,6 +105,8 @@ pub struct Scan<R> {
     reader: Reader<R>,
     dump: Dump,
     parallelism: Parallelism,
+    ends_early: bool,
+    fingerprint: Option<Arc<OnceLock<Fingerprint>>>,
 }
 
 /// A dump that has been read to its end and verified.
@@ -111,6 +117,8 @@ pub struct Scanned {
     pub trailer: Trailer,
     /// How many keys the filter left out.
     pub skipped_keys: u64,
+    /// Whether it was only [salvaged](Scan::ending_early), and so not verified.
+    pub ended_early: bool,
 }
 
 /// One thread's state. The seam has one more, for the keys that run from one batch into the next.
@@ -131,8 +139,34 @@ impl<R: Read + Send> Scan<R> {
             Some(target) => (Model::loaded(&origin, options.quantum, target), Some(recorded)),
             None => (recorded, None),
         };
-        let dump = Dump { name: name.into(), origin, model, recorded_model, filter: options.filter.clone() };
-        Ok(Self { reader, dump, parallelism: options.parallelism })
+        let dump = Dump {
+            name: name.into(),
+            origin,
+            model,
+            recorded_model,
+            filter: options.filter.clone(),
+            later_commands: 0,
+        };
+        Ok(Self { reader, dump, parallelism: options.parallelism, ends_early: false, fingerprint: None })
+    }
+
+    /// For the base of a multi-part AOF, whose other files hold this many commands.
+    pub fn followed_by(mut self, commands: u64) -> Self {
+        self.dump.later_commands = commands;
+        self
+    }
+
+    /// Lets the input end at any byte, and then counts the keys that are whole.
+    ///
+    /// To salvage a damaged dump, scan its bytes up to the error's offset in this way. No thread can then get past the
+    /// damage, so the result is the same with any number of them.
+    pub fn ending_early(self) -> Self {
+        Self { ends_early: true, ..self }
+    }
+
+    /// Has the pass take the dump's fingerprint, at the cost of one hash a key. It is there once the pass has succeeded.
+    pub fn take_fingerprint(&mut self) -> Arc<OnceLock<Fingerprint>> {
+        self.fingerprint.get_or_insert_default().clone()
     }
 
     /// What is known so far.
@@ -146,7 +180,11 @@ impl<R: Read + Send> Scan<R> {
     /// spans batches is summed in file order, and only its blobs are inflated in parallel.
     pub fn run<S: Sink>(mut self, sink: &mut S) -> Result<Scanned, Error> {
         let dump = &self.dump;
-        let mut lane = || Lane { worker: sink.worker(dump), scale: Scale::default(), head_longest: Vec::new() };
+        let mut lane = || Lane {
+            worker: sink.worker(dump),
+            scale: Scale::new(self.fingerprint.is_some()),
+            head_longest: Vec::new(),
+        };
         let mut seam = lane();
         let mut lanes: Vec<_> = (0..self.parallelism.threads()).map(|_| lane()).collect();
 
@@ -164,10 +202,19 @@ impl<R: Read + Send> Scan<R> {
 
         lanes.push(seam);
         let skipped_keys = lanes.iter().map(|lane| lane.scale.skipped_keys).sum();
+        let names = Sample::union(lanes.iter_mut().filter_map(|lane| lane.scale.sample.take()));
         lanes.into_iter().for_each(|lane| sink.retire(lane.worker));
-        result?;
-        let trailer = self.reader.trailer().expect("the pipeline ends at the trailer or at an error").clone();
-        Ok(Scanned { dump: self.dump, trailer, skipped_keys })
+        let trailer = match result {
+            Ok(()) => self.reader.trailer().expect("the pipeline ends at the trailer or at an error").clone(),
+            Err(Error::Dump(error)) if self.ends_early && matches!(error.kind(), ErrorKind::Truncated) => {
+                Trailer::in_place_of(&error)
+            }
+            Err(error) => return Err(error),
+        };
+        if let Some(fingerprint) = &self.fingerprint {
+            fingerprint.get_or_init(|| Fingerprint::of_scan(dump, &trailer, names));
+        }
+        Ok(Scanned { dump: self.dump, trailer, skipped_keys, ended_early: self.ends_early })
     }
 }
 
@@ -192,8 +239,8 @@ impl Scanned {
     /// How many commands follow the dump in an append-only file. They are not analysed.
     pub fn unread_commands(&self) -> u64 {
         match self.trailer.tail {
-            Tail::Commands(commands) => commands,
-            Tail::None | Tail::EndMark => 0,
+            Tail::Commands(commands) => commands.saturating_add(self.dump.later_commands),
+            Tail::None | Tail::EndMark => self.dump.later_commands,
         }
     }
 
@@ -207,7 +254,7 @@ impl Scanned {
                 self.unread_commands()
             ));
         }
-        if self.trailer.checksum.is_none() {
+        if self.trailer.checksum.is_none() && !self.ended_early {
             notices.push("the dump has no checksum, so damage to it may go unnoticed".into());
         }
         if filter.ttl == Some(TtlFilter::Expired) && origin.ctime.is_none() {

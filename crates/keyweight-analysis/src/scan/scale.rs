@@ -6,6 +6,7 @@ use keyweight_rdb::{
 
 use super::contents::StreamWatch;
 use super::{Contents, Dump, KeyStats, Worker};
+use crate::copies::Sample;
 use crate::memory::{Meter, Model};
 
 /// Scratch beyond this was for one outsized item, and is given back after the batch.
@@ -15,6 +16,8 @@ const USUAL_SCRATCH: usize = 1 << 20;
 #[derive(Default)]
 pub(super) struct Scale {
     pub skipped_keys: u64,
+    /// Of all names, whether they pass the filter or not.
+    pub sample: Option<Sample>,
     /// Whether the latest key to begin passed the filter.
     is_wanted: bool,
     /// Whether its value ends with its first blob.
@@ -30,6 +33,12 @@ pub(super) struct Scale {
     meter: Meter,
     recorded_meter: Meter,
     scratch: Scratch,
+}
+
+impl Scale {
+    pub fn new(samples_names: bool) -> Self {
+        Self { sample: samples_names.then(Sample::default), ..Self::default() }
+    }
 }
 
 /// A scale at work on one batch.
@@ -124,6 +133,9 @@ impl<'a, W: Worker> Visitor<'a> for Weigher<'_, 'a, W> {
                 None
             }
         };
+        if let Some(sample) = &mut scale.sample {
+            sample.add(key.database, self.name.unwrap_or(&scale.name));
+        }
         scale.is_wanted =
             !self.is_filtered || self.dump.filter.accepts(self.name.unwrap_or(&scale.name), &key, self.dump.saved_at());
         if !scale.is_wanted {

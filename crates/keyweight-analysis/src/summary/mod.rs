@@ -15,8 +15,7 @@ use crate::family::{self as families, Collector, Redactor};
 use crate::heavy::{Heavy, Sightings};
 use crate::naming::Naming;
 use crate::ranking::Ranking;
-use crate::report::Skew;
-use crate::report::{KeyRow, Report, Source, TtlBucket, TtlRow, TypeRow, WhatIf, merge_rows};
+use crate::report::{KeyRow, Report, Scope, Skew, Source, TtlBucket, TtlRow, TypeRow, WhatIf, merge_rows};
 use crate::scan::{Contents, Dump, KeyStats, Scan, Scanned, Sink, Worker};
 use crate::slots::tally::{self, SlotWeights, Tags};
 use crate::{Error, Weight, slot, time};
@@ -246,6 +245,7 @@ impl Summarizer<'_> {
             ctime: dump.origin.ctime,
             dump_bytes: scanned.trailer.len,
             checksum: scanned.trailer.checksum.map(|checksum| format!("{checksum:016x}")),
+            replication_id: dump.origin.replication_id.clone(),
             unread_commands: scanned.unread_commands(),
             model: dump.model.assumptions(),
             recorded_model: dump.recorded_model.as_ref().map(|model| model.assumptions()),
@@ -259,6 +259,7 @@ impl Summarizer<'_> {
         let mut report = Report {
             notices,
             sources: vec![source],
+            scope: Scope::new(&dump.filter, options),
             recorded: what_if,
             databases: keyspace.databases(),
             types,

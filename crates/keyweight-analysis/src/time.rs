@@ -20,6 +20,11 @@ pub fn rfc3339(ms: i64) -> String {
     date(day).chars().chain(clock.map(char::from)).collect()
 }
 
+/// Unix seconds for people, such as `2027-01-02 03:04:05 UTC`.
+pub fn readable(seconds: i64) -> String {
+    rfc3339(seconds.saturating_mul(1000)).replace('T', " ").replace(".000Z", " UTC")
+}
+
 /// The number of the day since 1970, and the time of day as `Thh:mm:ss.mmmZ`.
 #[inline]
 pub fn split(ms: i64) -> (i64, [u8; 14]) {

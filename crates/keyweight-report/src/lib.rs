@@ -18,6 +18,7 @@
 //! ```
 
 pub mod data;
+pub mod diff;
 pub mod junit;
 pub mod markdown;
 pub mod patterns;

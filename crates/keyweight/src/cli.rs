@@ -9,7 +9,7 @@ use std::sync::Arc;
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Args, CommandFactory, Parser, Subcommand};
 
-use crate::commands::{big, keys, patterns, report};
+use crate::commands::{big, diff, keys, patterns, report};
 use crate::session::Log;
 
 const EXAMPLES: &str = "\
@@ -17,6 +17,7 @@ Examples:
   keyweight dump.rdb                          The report: what is wrong, and what owns the memory
   keyweight big dump.rdb                      The big keys, largest first
   keyweight patterns dump.rdb --tree          Memory by key family, as a tree
+  keyweight diff yesterday.json backups/      What grew since a saved report
   keyweight keys dump.rdb -o keys.csv         One row for each key
   keyweight dump.rdb --server valkey-9.1      The memory after a migration
   redis-cli --rdb - | keyweight - -o r.json   A report straight from a pipe
@@ -44,6 +45,8 @@ enum Command {
     Big(big::Arguments),
     /// Memory by key family
     Patterns(patterns::Arguments),
+    /// What grew, shrank, came and went between two dumps or saved reports
+    Diff(diff::Arguments),
 }
 
 /// The options of every command.
@@ -73,6 +76,7 @@ impl Cli {
             Command::Keys(arguments) => arguments.run(&self.global),
             Command::Big(arguments) => arguments.run(&self.global),
             Command::Patterns(arguments) => arguments.run(&self.global),
+            Command::Diff(arguments) => arguments.run(&self.global),
         }
     }
 }

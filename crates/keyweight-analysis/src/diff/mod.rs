@@ -187,7 +187,7 @@ impl Diff {
 
     /// The same, with a [`Lookup`] that has been run over all the dumps of the old side, of the new side, or of each.
     pub fn with_lookups(old: &Report, new: &Report, lookups: [Option<&Lookup>; 2]) -> Result<Self, Mismatch> {
-        old.agrees_with(new, &Choice::TO_COMPARE)?;
+        Self::check(old, new)?;
         let [old_side, new_side] = [old, new].map(|report| Side {
             sources: report.sources.iter().map(|source| source.name.clone()).collect(),
             ctime: report.sources.iter().filter_map(|source| source.ctime).max(),
@@ -215,6 +215,11 @@ impl Diff {
             patterns,
             keys,
         })
+    }
+
+    /// Fails where [`between`](Self::between) would.
+    pub fn check(old: &Report, new: &Report) -> Result<(), Mismatch> {
+        old.agrees_with(new, &Choice::TO_COMPARE)
     }
 
     /// Whether nothing changed.

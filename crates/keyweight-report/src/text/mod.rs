@@ -4,6 +4,7 @@
 
 mod big;
 mod check;
+mod diff;
 mod findings;
 mod page;
 mod patterns;
@@ -11,6 +12,7 @@ mod report;
 
 pub use big::write_big;
 pub use check::{write_verdict, write_verdict_as_markdown};
+pub use diff::{write_diff, write_diff_as_markdown};
 pub use page::Colour;
 pub use patterns::{write_patterns, write_tree};
 pub use report::{write_report, write_report_as_markdown};

@@ -61,7 +61,7 @@ fn overview(page: &mut Page<'_>, report: &Report) -> io::Result<()> {
         several => counted(several.len() as u64, "dump"),
     })?;
     let saved = report.sources.iter().filter_map(|source| source.ctime).max().map(|seconds| {
-        let time = time::rfc3339(seconds.saturating_mul(1000)).replace('T', " ").replace(".000Z", " UTC");
+        let time = time::readable(seconds);
         format!(", {}saved {time}", if report.sources.len() > 1 { "last " } else { "" })
     });
     page.paragraph("  Source   ", &(distinct(|source| source.server.clone()) + &saved.unwrap_or_default()))?;

@@ -1,6 +1,7 @@
 //! One module for each command: its arguments, and the calls that it makes.
 
 pub mod big;
+pub mod diff;
 pub mod keys;
 pub mod patterns;
 pub mod report;

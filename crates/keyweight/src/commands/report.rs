@@ -47,7 +47,8 @@ enum Format {
 
 impl Arguments {
     pub fn run(self, global: &Global) -> anyhow::Result<ExitCode> {
-        let session = Session::new(self.selection, global)?;
+        let mut session = Session::new(self.selection, global)?;
+        session.insist_on_thresholds(!self.thresholds.is_empty());
         let (format, output) = self.output.open(&session.inputs)?;
         let usual = session.summary_options(self.families.resolve());
         let top_keys = self.top.unwrap_or(usual.top_keys);

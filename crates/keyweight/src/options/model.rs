@@ -26,7 +26,7 @@ pub struct ModelOptions {
 
     /// The allocator's step: 16 for Debian's and Ubuntu's packages [default: 8]
     #[arg(long, value_name = "8|16")]
-    quantum: Option<Quantum>,
+    pub quantum: Option<Quantum>,
 }
 
 impl ModelOptions {

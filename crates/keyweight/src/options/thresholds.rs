@@ -25,6 +25,10 @@ pub struct ThresholdOptions {
 }
 
 impl ThresholdOptions {
+    pub fn is_empty(&self) -> bool {
+        self.big_string.or(self.severe_string).or(self.big_elements).or(self.severe_collection).is_none()
+    }
+
     pub fn resolve(self) -> Thresholds {
         let usual = Thresholds::default();
         Thresholds {

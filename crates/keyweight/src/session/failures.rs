@@ -49,7 +49,7 @@ impl Session {
 
     /// Shortens each damaged dump to what precedes its damage, so that later passes need not know of it.
     pub(super) fn find_damage(&mut self) -> anyhow::Result<()> {
-        self.inputs.iter_mut().try_for_each(Input::pin)?;
+        self.pin()?;
         let pass = Pass::new(self, 1)?;
         let damage: Vec<_> = self.inputs.iter().map(|input| self.damage_in(input, &pass)).collect();
         drop(pass);

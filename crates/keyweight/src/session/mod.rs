@@ -65,6 +65,9 @@ struct Settings {
     redactor: Option<Redactor>,
     keeps_going: bool,
     salvages: bool,
+    /// Whether these were given, so that a saved report must have them even if they are the usual ones.
+    has_quantum: bool,
+    has_thresholds: bool,
     log: Arc<Log>,
 }
 
@@ -77,11 +80,13 @@ struct Learnt {
     left_out: BTreeSet<usize>,
     /// Whether a pass has been over all inputs, so that it is known which fail and which are copies.
     is_surveyed: bool,
+    has_saved_reports: bool,
 }
 
 impl Session {
     pub fn new(selection: Selection, global: &Global) -> anyhow::Result<Self> {
         let Reading { keep_going, salvage, filters, model } = selection.reading;
+        let has_quantum = model.quantum.is_some();
         let (quantum, target) = model.resolve()?;
         let parallelism = global.threads.map_or_else(Parallelism::default, Parallelism::new);
         global.log.set_quiet(global.quiet);
@@ -90,6 +95,8 @@ impl Session {
             redactor: global.redact.then(redactor).transpose()?,
             keeps_going: keep_going || salvage,
             salvages: salvage,
+            has_quantum,
+            has_thresholds: false,
             log: global.log.clone(),
         };
         Self::start(&selection.inputs, settings)
@@ -164,6 +171,12 @@ impl Session {
             learnt.notices.extend(copies::notices(fingerprints));
         }
         Ok(())
+    }
+
+    /// Prepares for more than one pass. Of a great many files none is kept open, as the system limits that.
+    pub fn pin(&mut self) -> anyhow::Result<()> {
+        const MOST_OPEN: usize = 100;
+        if self.inputs.len() > MOST_OPEN { self.pin_pipes() } else { self.inputs.iter_mut().try_for_each(Input::pin) }
     }
 
     fn pin_pipes(&mut self) -> anyhow::Result<()> {

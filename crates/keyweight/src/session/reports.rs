@@ -8,7 +8,6 @@ use keyweight_analysis::summary::{Summary, SummaryOptions, summarize};
 
 use super::Session;
 use super::pass::{Opened, require_keys};
-use crate::input::Input;
 
 /// What one input gave.
 pub(super) struct Part {
@@ -41,7 +40,7 @@ impl Session {
     /// The report on all inputs, which must be dumps, and how to name each one's keys in a later pass.
     pub fn report_and_namings(&mut self, options: &SummaryOptions) -> anyhow::Result<(Report, Vec<Naming>)> {
         self.inputs.iter().try_for_each(|input| input.form.map_or(Ok(()), |form| require_keys(input, form)))?;
-        self.inputs.iter_mut().try_for_each(Input::pin)?;
+        self.pin()?;
         let mut parts = self.open_all(|opened| self.summarize(opened, options, true))?;
         let mut namings: Vec<_> = self.inputs.iter().map(|_| Naming::default()).collect();
         parts.iter_mut().for_each(|(number, part)| namings[*number] = part.naming.take().unwrap_or_default());

@@ -1,6 +1,5 @@
 //! What a saved report can and cannot be asked.
 
-use keyweight_analysis::memory::Quantum;
 use keyweight_analysis::report::{Choice, Report, Scope};
 use keyweight_analysis::summary::SummaryOptions;
 
@@ -9,6 +8,16 @@ use super::reports::Part;
 use crate::UsageError;
 
 impl Session {
+    /// Says whether the user gave thresholds. If not, a saved report keeps its own.
+    pub fn insist_on_thresholds(&mut self, were_given: bool) {
+        self.settings.has_thresholds = were_given;
+    }
+
+    /// Whether a [`report`](Self::report) was made from any saved ones.
+    pub fn has_saved_reports(&self) -> bool {
+        self.learnt().has_saved_reports
+    }
+
     /// An option must be one that the report was made with. Without an option, the report keeps its own.
     pub(super) fn refuse_other_options(
         &self,
@@ -24,8 +33,7 @@ impl Session {
         if scan.target.is_some() {
             return refuse("--server, --set and --config", "which has no keys to size again");
         }
-        if scan.quantum != Quantum::default() && saved.sources.iter().any(|source| source.model.quantum != scan.quantum)
-        {
+        if self.settings.has_quantum && saved.sources.iter().any(|source| source.model.quantum != scan.quantum) {
             return refuse("--quantum", "which has no keys to size again");
         }
         if options.redactor.is_some() && !saved.redacted {
@@ -37,7 +45,10 @@ impl Session {
         let usual = Report::empty(Default::default(), false);
         let mut asked = Report::empty(options.thresholds, options.redactor.is_some());
         asked.scope = Scope::new(&scan.filter, options);
-        let given = choices.iter().filter(|&&choice| asked.agrees_with(&usual, &[choice]).is_err());
+        let given = choices.iter().filter(|&&choice| {
+            choice == Choice::Thresholds && self.settings.has_thresholds
+                || asked.agrees_with(&usual, &[choice]).is_err()
+        });
         let agreement = asked.agrees_with(saved, &Vec::from_iter(given.copied()));
         agreement.or_else(|odd| refuse(&odd.left, &format!("and this one was made with {}", odd.right)))
     }
@@ -53,6 +64,7 @@ impl Session {
         }
         let is_sum = parts.len() > 1;
         for (number, Part { report, .. }) in parts.iter_mut().filter(|(_, part)| part.is_saved) {
+            self.learnt().has_saved_reports = true;
             report.failures.iter().for_each(|failure| self.record(failure.clone()));
             report.largest_keys.truncate(options.top_keys);
             report.longest_keys.truncate(options.top_keys);

@@ -53,6 +53,7 @@ fn totals(gauges: &mut Gauges<'_>, report: &Report) -> io::Result<()> {
     let heaviest = sources.iter().map(|source| source.dataset_bytes).max();
     let figures = [
         ("dumps", "Dumps that were read.", Some(sources.len() as u64)),
+        ("failed_inputs", "Inputs that were left out or read in part.", Some(report.failures.len() as u64)),
         ("oldest_dump_timestamp_seconds", "When the oldest dump was saved.", oldest),
         ("unread_commands", "AOF commands that follow the dumps and were not analysed.", Some(unread)),
         ("keys", "Keys in all.", Some(totals.weight.keys)),

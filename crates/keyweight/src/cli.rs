@@ -9,7 +9,7 @@ use std::sync::Arc;
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Args, CommandFactory, Parser, Subcommand};
 
-use crate::commands::{big, diff, keys, patterns, report};
+use crate::commands::{big, check, diff, keys, patterns, report};
 use crate::session::Log;
 
 const EXAMPLES: &str = "\
@@ -22,7 +22,7 @@ Examples:
   keyweight dump.rdb --server valkey-9.1      The memory after a migration
   redis-cli --rdb - | keyweight - -o r.json   A report straight from a pipe
 
-Exit codes: 0 done, 2 wrong usage, 3 input or output failed.";
+Exit codes: 0 done, 1 a budget is broken, 2 wrong usage, 3 input or output failed.";
 
 /// Finds the big keys and key families in Redis and Valkey snapshots (RDB files), without touching a server.
 #[derive(Parser)]
@@ -43,6 +43,8 @@ enum Command {
     Keys(keys::Arguments),
     /// The keys over a threshold, largest first
     Big(big::Arguments),
+    /// Fail if keys break the limits in a budget file
+    Check(check::Arguments),
     /// Memory by key family
     Patterns(patterns::Arguments),
     /// What grew, shrank, came and went between two dumps or saved reports
@@ -74,6 +76,7 @@ impl Cli {
         match self.command {
             Command::Report(arguments) => arguments.run(&self.global),
             Command::Keys(arguments) => arguments.run(&self.global),
+            Command::Check(arguments) => arguments.run(&self.global),
             Command::Big(arguments) => arguments.run(&self.global),
             Command::Patterns(arguments) => arguments.run(&self.global),
             Command::Diff(arguments) => arguments.run(&self.global),

@@ -12,7 +12,8 @@ impl Budgets {
     /// Without a baseline, any `max_growth` fails. A redacted key is named by its budget's pattern and its hash.
     pub fn judge(&self, usage: Usage, baseline: Option<Baseline>, naming: &Naming) -> Verdict {
         let result = |(place, (budget, tally)): (usize, (&Budget, &Tally))| {
-            let earlier = baseline.as_ref().map(|baseline| &baseline.sizes[place]);
+            let earlier =
+                baseline.as_ref().map_or(Err("there is no baseline"), |baseline| baseline.size(place, &usage));
             let checks = Case { budget, tally, usage: &usage, naming }.checks(earlier);
             let Budget { pattern, owner, line, .. } = budget.clone();
             let passed = checks.iter().all(|check| check.passed);
@@ -71,7 +72,7 @@ struct Case<'c> {
 }
 
 impl Case<'_> {
-    fn checks(&self, earlier: Option<&Earlier>) -> Vec<Check> {
+    fn checks(&self, earlier: Result<&Earlier, &str>) -> Vec<Check> {
         let Self { budget, tally, .. } = self;
         if tally.weight.keys == 0 {
             let summary = match budget.optional {
@@ -125,12 +126,12 @@ impl Case<'_> {
         self.compare(Rule::MaxKeys, limit, keys.into(), &self.tally.largest, summary)
     }
 
-    fn growth(&self, allowance: Growth, earlier: Option<&Earlier>) -> Check {
+    fn growth(&self, allowance: Growth, earlier: Result<&Earlier, &str>) -> Check {
         let unknown = |cause: &str| unmeasured(Rule::MaxGrowth, false, format!("growth is unknown: {cause}"));
-        let Some(earlier) = earlier else { return unknown("there is no baseline") };
-        if earlier.is_filtered {
-            return unknown("the saved report was made with filters; give the dumps as the baseline");
-        }
+        let earlier = match earlier {
+            Ok(earlier) => earlier,
+            Err(cause) => return unknown(cause),
+        };
         let now = self.tally.weight.size_in_bytes;
         let since = |before: u64, qualifier: &str| {
             let limit = allowance.bytes_over(before);

@@ -8,6 +8,8 @@ use crate::units::{bytes, counted};
 
 const MOST_FAMILIES: usize = 20;
 const LEAST_SHARE: f64 = 0.005;
+/// If fewer keys than this all expire, a healthy dump may well have none of them.
+const FEW_KEYS: u64 = 20;
 
 const PREAMBLE: &str = "\
 # Budgets for `keyweight check --budget`. Every budget that matches a key applies to it.
@@ -49,10 +51,11 @@ impl Budgets {
 
 fn table(pattern: &Pattern, tally: &Tally) -> String {
     let Tally { weight, largest_size, most_elements, without_ttl, .. } = tally;
+    let may_vanish = weight.keys < FEW_KEYS && without_ttl.keys == 0;
     let lines = [
         Some(format!("\n# Measured: {}, {}", counted(weight.keys, "key"), bytes(weight.size_in_bytes))),
         Some(format!("[[budget]]\npattern = {}", toml::Value::from(pattern.as_str()))),
-        (weight.keys == 0).then(|| "optional = true".into()),
+        may_vanish.then(|| "optional = true".into()),
         Some(format!("max_key_size = \"{}\"", size_above(*largest_size))),
         most_elements.map(|most| format!("max_elements = {}", above(most, 1))),
         Some(format!("max_total_size = \"{}\"", size_above(weight.size_in_bytes))),

@@ -16,6 +16,8 @@ pub struct Usage {
     pub(super) all: Weight,
     /// Each dump's name, and how many AOF commands follow it.
     pub(super) dumps: Vec<(String, u64)>,
+    pub(super) is_filtered: bool,
+    pub(super) is_what_if: bool,
     /// What the reader should know to judge the figures.
     pub notices: Vec<String>,
 }
@@ -48,13 +50,27 @@ impl Usage {
         if scanned.skipped_keys > 0 {
             notices.push(format!("{name}: filters hid {} from every budget", counted(scanned.skipped_keys, "key")));
         }
-        Ok(Self { dumps: vec![(name.clone(), scanned.unread_commands())], notices, ..meter.usage })
+        let (is_filtered, is_what_if) = (!scanned.dump.filter.is_empty(), scanned.dump.recorded_model.is_some());
+        Ok(Self {
+            is_filtered,
+            is_what_if,
+            dumps: vec![(name.clone(), scanned.unread_commands())],
+            notices,
+            ..meter.usage
+        })
     }
 
     /// The usage of no dumps.
     pub fn empty(budgets: &Budgets, top: usize) -> Self {
         let tallies = budgets.list.iter().map(|budget| Tally::new(budget, top)).collect();
-        Self { tallies, all: Weight::default(), dumps: Vec::new(), notices: Vec::new() }
+        Self {
+            tallies,
+            all: Weight::default(),
+            dumps: Vec::new(),
+            is_filtered: false,
+            is_what_if: false,
+            notices: Vec::new(),
+        }
     }
 
     /// Takes in other dumps, measured for the same budgets.
@@ -63,6 +79,8 @@ impl Usage {
         self.tallies.iter_mut().zip(other.tallies).for_each(|(sum, tally)| sum.merge(tally, earlier_dumps));
         self.all += other.all;
         self.dumps.extend(other.dumps);
+        self.is_filtered |= other.is_filtered;
+        self.is_what_if |= other.is_what_if;
         self.notices.extend(other.notices);
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod big;
 pub mod diff;
+pub mod check;
 pub mod keys;
 pub mod patterns;
 pub mod report;

@@ -138,8 +138,11 @@ fn size(value: &Value) -> Result<u64, String> {
 }
 
 fn count(value: &Value) -> Result<u64, String> {
-    let number = value.as_integer().and_then(|number| number.try_into().ok());
-    number.ok_or_else(|| format!("{value} is not a count; write a whole number without quotes, such as 10_000"))
+    let number = match value {
+        Value::String(digits) => digits.trim().parse().ok(),
+        _ => value.as_integer().and_then(|number| number.try_into().ok()),
+    };
+    number.ok_or_else(|| format!("{value} is not a count; write a whole number, such as 10_000"))
 }
 
 fn growth(value: &Value) -> Result<Growth, String> {

@@ -1,8 +1,8 @@
 //! One module for each command: its arguments, and the calls that it makes.
 
 pub mod big;
-pub mod diff;
 pub mod check;
+pub mod diff;
 pub mod keys;
 pub mod patterns;
 pub mod report;

@@ -22,6 +22,7 @@ pub mod diff;
 pub mod junit;
 pub mod markdown;
 pub mod patterns;
+pub mod plan;
 pub mod prometheus;
 pub mod rows;
 pub mod text;

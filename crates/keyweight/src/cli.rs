@@ -9,7 +9,7 @@ use std::sync::Arc;
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Args, CommandFactory, Parser, Subcommand};
 
-use crate::commands::{big, check, diff, keys, patterns, report};
+use crate::commands::{big, check, diff, inspect, keys, patterns, plan, report};
 use crate::session::Log;
 
 const EXAMPLES: &str = "\
@@ -49,6 +49,10 @@ enum Command {
     Patterns(patterns::Arguments),
     /// What grew, shrank, came and went between two dumps or saved reports
     Diff(diff::Arguments),
+    /// What is inside one key
+    Inspect(inspect::Arguments),
+    /// How to split, trim or remove one key without an outage
+    Plan(plan::Arguments),
 }
 
 /// The options of every command.
@@ -80,6 +84,8 @@ impl Cli {
             Command::Big(arguments) => arguments.run(&self.global),
             Command::Patterns(arguments) => arguments.run(&self.global),
             Command::Diff(arguments) => arguments.run(&self.global),
+            Command::Inspect(arguments) => arguments.run(&self.global),
+            Command::Plan(arguments) => arguments.run(&self.global),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod answers;
 mod check_memory;
+mod check_split;
 mod client;
 mod contents;
 mod fixtures;
@@ -29,6 +30,8 @@ enum Task {
     Fixtures,
     /// Compare keyweight's sizes with those of live servers
     CheckMemory(check_memory::Arguments),
+    /// Run the script of `keyweight plan` against live servers
+    CheckSplit(check_split::Arguments),
 }
 
 fn main() -> Result<()> {
@@ -36,6 +39,7 @@ fn main() -> Result<()> {
         Task::Dump(arguments) => workload::run(&arguments),
         Task::Fixtures => fixtures::run(),
         Task::CheckMemory(arguments) => check_memory::run(&arguments),
+        Task::CheckSplit(arguments) => check_split::run(&arguments),
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod contents;
 mod filter;
+mod follow;
 mod scale;
 mod stats;
 
@@ -10,6 +11,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use contents::{Backlog, Contents, Laggard};
 pub use filter::{Filter, TtlFilter, TypeFilter, UnknownType};
+pub(crate) use follow::Follower;
 use keyweight_rdb::{Batch, ErrorKind, Origin, Reader, Tail, Trailer};
 pub use stats::KeyStats;
 

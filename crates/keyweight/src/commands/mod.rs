@@ -3,6 +3,8 @@
 pub mod big;
 pub mod check;
 pub mod diff;
+pub mod inspect;
 pub mod keys;
 pub mod patterns;
+pub mod plan;
 pub mod report;

@@ -41,6 +41,11 @@ enum Ttl {
 }
 
 impl FilterOptions {
+    /// Every key of one database, or of all.
+    pub fn database(number: Option<u32>) -> Self {
+        Self { db: Vec::from_iter(number), ..Self::default() }
+    }
+
     pub fn resolve(self) -> Filter {
         let Self { db, types, include, exclude, min_size, ttl } = self;
         let ttl = ttl.map(|ttl| match ttl {

@@ -60,7 +60,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     Ok(())
 }
 
-fn build() -> Result<PathBuf> {
+pub fn build() -> Result<PathBuf> {
     let target = std::env::var_os("CARGO_TARGET_DIR").map_or_else(|| in_repository("target"), PathBuf::from);
     output_of(
         Command::new(env!("CARGO")).args(["build", "--release", "-p", "keyweight", "--target-dir"]).arg(&target),

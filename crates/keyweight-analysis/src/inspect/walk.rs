@@ -1,0 +1,131 @@
+//! The elements of one value, without ever holding a long string whole.
+
+use crc::{CRC_32_ISO_HDLC, Crc, Digest, Table};
+use keyweight_rdb::{Chunk, Decoder, Event, Fault, Item, Scratch, Stop, Str};
+
+/// How much of a field, member or value is shown or searched for a pattern.
+pub const HEAD_BYTES: usize = 1024;
+
+/// The CRC-32 of zlib, `java.util.zip` and Go's `crc32.ChecksumIEEE`.
+pub(crate) static CRC32: Crc<u32, Table<16>> = Crc::<u32, Table<16>>::new(&CRC_32_ISO_HDLC);
+
+/// How much of a string is wanted. What is not wanted is not inflated.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Depth {
+    #[default]
+    Length,
+    Head,
+    Checksum,
+}
+
+/// Unpacks items. A string that comes out as [`Str::Chunked`] is read through its [`Side`].
+#[derive(Default)]
+pub(crate) struct Walker {
+    decoder: Decoder,
+    sides: Sides,
+}
+
+#[derive(Default)]
+pub(crate) struct Sides {
+    pub field: Side,
+    pub value: Side,
+}
+
+/// What is kept of the current element's field, or of its value.
+#[derive(Default)]
+pub(crate) struct Side {
+    depth: Depth,
+    head: Vec<u8>,
+    digest: Option<Digest<'static, u32, Table<16>>>,
+    /// `Some` between a string's first chunk and its last.
+    inflater: Option<Decoder>,
+    scratch: Scratch,
+}
+
+impl Walker {
+    pub fn new(field: Depth, value: Depth) -> Self {
+        let side = |depth| Side { depth, ..Side::default() };
+        Self { decoder: Decoder::default(), sides: Sides { field: side(field), value: side(value) } }
+    }
+
+    /// Gives `take` the elements and the stream items that `item` stands for.
+    #[inline]
+    pub fn walk(
+        &mut self,
+        mut item: Item<'_>,
+        mut take: impl FnMut(Item<'_>, &mut Sides) -> Result<(), Fault>,
+    ) -> Result<(), Fault> {
+        let Self { decoder, sides } = self;
+        match &mut item {
+            Item::Chunk(chunk) if chunk.is_field => return sides.field.add(*chunk),
+            Item::Chunk(chunk) => return sides.value.add(*chunk),
+            Item::Element(element) => {
+                if let Some(field) = &mut element.field {
+                    sides.field.shorten(field)?;
+                }
+                sides.value.shorten(&mut element.value)?;
+            }
+            _ => {}
+        }
+        fault_of(decoder.decode(Event::Item(item), |event| match event {
+            Event::Item(item) => Ok(take(item, sides)?),
+            _ => Ok(()),
+        }))
+    }
+}
+
+impl Side {
+    /// The first [`HEAD_BYTES`] of this side's string.
+    #[inline]
+    pub fn head<'s>(&'s mut self, text: Str<'s>) -> Result<&'s [u8], Fault> {
+        let bytes = if let Str::Chunked { .. } = text { &self.head } else { text.read(&mut self.scratch)? };
+        Ok(&bytes[..bytes.len().min(HEAD_BYTES)])
+    }
+
+    /// The CRC-32 of this side's string, at [`Depth::Checksum`].
+    #[inline]
+    pub fn checksum(&mut self, text: Str<'_>) -> Result<u32, Fault> {
+        match text {
+            Str::Chunked { .. } => self.digest.take().map(|digest| digest.finalize()).ok_or(Fault::Chunked),
+            _ => Ok(CRC32.checksum(text.read(&mut self.scratch)?)),
+        }
+    }
+
+    #[inline(always)]
+    fn shorten(&mut self, text: &mut Str<'_>) -> Result<(), Fault> {
+        if let (Str::Lzf { len, .. }, Depth::Length | Depth::Head) = (*text, self.depth) {
+            if self.depth == Depth::Head {
+                text.read_prefix(HEAD_BYTES, &mut self.scratch)?.clone_into(&mut self.head);
+            }
+            *text = Str::Chunked { len };
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, chunk: Chunk<'_>) -> Result<(), Fault> {
+        let mut inflater = self.inflater.take().unwrap_or_else(|| {
+            self.head.clear();
+            self.digest = (self.depth == Depth::Checksum).then(|| CRC32.digest());
+            Decoder::default()
+        });
+        if self.digest.is_some() || (self.depth == Depth::Head && self.head.len() < HEAD_BYTES) {
+            fault_of(inflater.decode(Event::Item(Item::Chunk(chunk)), |event| {
+                let Event::Item(Item::Chunk(Chunk { bytes, .. })) = event else { return Ok(()) };
+                self.head.extend(bytes.iter().take(HEAD_BYTES - self.head.len()));
+                match &mut self.digest {
+                    Some(digest) => digest.update(bytes),
+                    None if self.head.len() == HEAD_BYTES => return Err(Stop::Enough),
+                    None => {}
+                }
+                Ok(())
+            }))?;
+        }
+        self.inflater = (!chunk.is_last).then_some(inflater);
+        Ok(())
+    }
+}
+
+#[inline(always)]
+fn fault_of(result: Result<(), Stop>) -> Result<(), Fault> {
+    if let Err(Stop::Fault(fault)) = result { Err(fault) } else { Ok(()) }
+}

@@ -1,0 +1,153 @@
+//! A pass that reads one key closely, and only the names of the others.
+
+use std::io::Read;
+
+use keyweight_rdb::{Batch, Element, Event, Fault, Item, Key, Packed, Scratch, Stop, Visitor};
+
+use super::scale::{Scale, Weigher};
+use super::{Dump, KeyStats, Scan, Scanned, Worker};
+use crate::{Error, pipeline};
+
+/// Takes the wanted key, in file order.
+pub(crate) trait Follower: Send {
+    fn begin(&mut self, key: &Key<'_>);
+
+    fn item(&mut self, item: Item<'_>) -> Result<(), Fault>;
+}
+
+/// The outcome of [`Scan::follow`].
+pub(crate) struct Followed<S> {
+    pub scanned: Scanned,
+    /// Every database that has the name, whether or not the filter takes it.
+    pub databases: Vec<u32>,
+    /// The key that was followed.
+    pub stats: Option<KeyStats>,
+    /// What each thread made of the names.
+    pub states: Vec<S>,
+}
+
+impl<R: Read + Send> Scan<R> {
+    /// Weighs the first key called `name` that passes the filter, and gives it to `follower`. `see` gets every name, with
+    /// a state for each thread. The whole dump is verified.
+    pub(crate) fn follow<S: Default + Send>(
+        mut self,
+        name: &[u8],
+        follower: &mut impl Follower,
+        see: impl Fn(&mut S, &[u8]) + Sync,
+    ) -> Result<Followed<S>, Error> {
+        let mut lanes: Vec<_> = (0..self.parallelism.threads()).map(|_| Lane::<S>::default()).collect();
+        let mut databases = Vec::new();
+        let (dump, mut scale, mut kept, mut stage) = (&self.dump, Scale::default(), Kept(None), Stage::Before);
+
+        let work = |lane: &mut Lane<S>, batch: &Batch| match batch.begins_key() {
+            true => Ok(batch.visit(&mut Names { wanted: name, lane, see: &see })?),
+            false => Ok(()),
+        };
+        let commit = |lane: &mut Lane<S>, batch: &Batch| {
+            if stage == Stage::Within || !lane.databases.is_empty() {
+                let (weigher, scratch) = (Weigher::new(dump, &mut scale, &mut kept), &mut lane.scratch);
+                batch.visit(&mut Closely { name, dump, stage: &mut stage, weigher, follower, scratch })?;
+            }
+            databases.append(&mut lane.databases);
+            Ok(())
+        };
+        pipeline::run(&mut self.reader, &mut lanes, work, commit)?;
+
+        let trailer = self.reader.trailer().expect("the pipeline ends at the trailer or at an error").clone();
+        let scanned = Scanned { dump: self.dump, trailer, skipped_keys: 0, ended_early: false };
+        Ok(Followed { scanned, databases, stats: kept.0, states: lanes.into_iter().map(|lane| lane.state).collect() })
+    }
+}
+
+#[derive(Default)]
+struct Lane<S> {
+    state: S,
+    /// Where the current batch has the name.
+    databases: Vec<u32>,
+    scratch: Scratch,
+}
+
+struct Names<'n, S, F> {
+    wanted: &'n [u8],
+    lane: &'n mut Lane<S>,
+    see: &'n F,
+}
+
+impl<S, F: Fn(&mut S, &[u8])> Visitor<'_> for Names<'_, S, F> {
+    #[inline(always)]
+    fn visit(&mut self, _: Event<'_>) -> Result<(), Stop> {
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn key(&mut self, key: Key<'_>) -> Result<(), Stop> {
+        let name = key.name.read(&mut self.lane.scratch)?;
+        (self.see)(&mut self.lane.state, name);
+        if name == self.wanted {
+            self.lane.databases.push(key.database);
+        }
+        Ok(())
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Stage {
+    Before,
+    Within,
+    After,
+}
+
+/// Gives the wanted key's events to both the scale and the follower.
+struct Closely<'c, 'a, F> {
+    name: &'c [u8],
+    dump: &'c Dump,
+    stage: &'c mut Stage,
+    weigher: Weigher<'c, 'a, Kept>,
+    follower: &'c mut F,
+    scratch: &'c mut Scratch,
+}
+
+impl<'a, F: Follower> Visitor<'a> for Closely<'_, 'a, F> {
+    fn visit(&mut self, event: Event<'a>) -> Result<(), Stop> {
+        let (Event::Item(item), Stage::Within) = (&event, *self.stage) else { return Ok(()) };
+        self.follower.item(item.clone())?;
+        self.weigher.visit(event)
+    }
+
+    fn key(&mut self, key: Key<'a>) -> Result<(), Stop> {
+        let is_named = *self.stage == Stage::Before && key.name.read(self.scratch)? == self.name;
+        if !is_named || !self.dump.filter.accepts(self.name, &key, self.dump.saved_at()) {
+            return Ok(());
+        }
+        *self.stage = Stage::Within;
+        self.follower.begin(&key);
+        self.weigher.key(key)
+    }
+
+    #[inline(always)]
+    fn element(&mut self, element: Element<'a>) -> Result<(), Stop> {
+        let Stage::Within = self.stage else { return Ok(()) };
+        self.follower.item(Item::Element(element))?;
+        self.weigher.element(element)
+    }
+
+    fn packed(&mut self, packed: Packed<'a>) -> Result<(), Stop> {
+        let Stage::Within = self.stage else { return Ok(()) };
+        self.follower.item(Item::Packed(packed))?;
+        self.weigher.packed(packed)
+    }
+
+    fn end_key(&mut self, stored_len: u64) -> Result<(), Stop> {
+        let Stage::Within = self.stage else { return Ok(()) };
+        *self.stage = Stage::After;
+        self.weigher.end_key(stored_len)
+    }
+}
+
+struct Kept(Option<KeyStats>);
+
+impl Worker for Kept {
+    fn add(&mut self, _name: &[u8], key: &KeyStats) {
+        self.0 = Some(*key);
+    }
+}

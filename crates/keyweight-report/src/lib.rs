@@ -25,4 +25,5 @@ pub mod patterns;
 pub mod plan;
 pub mod prometheus;
 pub mod rows;
+pub mod slots;
 pub mod text;

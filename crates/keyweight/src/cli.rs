@@ -9,7 +9,7 @@ use std::sync::Arc;
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Args, CommandFactory, Parser, Subcommand};
 
-use crate::commands::{big, check, diff, inspect, keys, patterns, plan, report};
+use crate::commands::{big, check, diff, inspect, keys, patterns, plan, report, slots};
 use crate::session::Log;
 
 const EXAMPLES: &str = "\
@@ -53,6 +53,8 @@ enum Command {
     Inspect(inspect::Arguments),
     /// How to split, trim or remove one key without an outage
     Plan(plan::Arguments),
+    /// Skew across shards, cluster slots and hash tags
+    Slots(slots::Arguments),
 }
 
 /// The options of every command.
@@ -82,6 +84,7 @@ impl Cli {
             Command::Keys(arguments) => arguments.run(&self.global),
             Command::Check(arguments) => arguments.run(&self.global),
             Command::Big(arguments) => arguments.run(&self.global),
+            Command::Slots(arguments) => arguments.run(&self.global),
             Command::Patterns(arguments) => arguments.run(&self.global),
             Command::Diff(arguments) => arguments.run(&self.global),
             Command::Inspect(arguments) => arguments.run(&self.global),

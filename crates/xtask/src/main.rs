@@ -28,6 +28,8 @@ enum Task {
     Dump(workload::Arguments),
     /// Make the dumps and recorded answers in testdata/ again
     Fixtures,
+    /// Make the dumps with planted problems in testdata/findings again
+    FindingFixtures,
     /// Compare keyweight's sizes with those of live servers
     CheckMemory(check_memory::Arguments),
     /// Run the script of `keyweight plan` against live servers
@@ -37,6 +39,7 @@ enum Task {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Dump(arguments) => workload::run(&arguments),
+        Task::FindingFixtures => fixtures::findings::run(&in_repository("testdata/findings")),
         Task::Fixtures => fixtures::run(),
         Task::CheckMemory(arguments) => check_memory::run(&arguments),
         Task::CheckSplit(arguments) => check_split::run(&arguments),

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use crate::in_repository;
 use crate::release::{REDIS_7_2, Release};
-use crate::server::{ALL_SLOTS, Launch};
+use crate::server::{ALL_SLOTS, Launch, Server};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -56,6 +56,13 @@ pub struct Workload<'a> {
 impl Workload<'_> {
     /// Runs the workload on a new server, saves the result and returns the number of keys.
     pub fn dump(&self, launch: &Launch, target: &Path) -> Result<i64> {
+        let mut server = launch.start()?;
+        self.fill(&mut server)?;
+        server.save(target)?;
+        server.client.run("DBSIZE")?.integer()
+    }
+
+    pub fn fill(&self, server: &mut Server) -> Result<()> {
         let path = if self.name.ends_with(".lua") {
             PathBuf::from(self.name)
         } else {
@@ -63,9 +70,7 @@ impl Workload<'_> {
         };
         let body = fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?;
         let script = [include_str!("../workloads/prelude.lua"), &body].concat();
-        let mut server = launch.start()?;
         server.client.call(&["EVAL", &script, "0", &self.scale.to_string(), &self.seed.to_string()])?;
-        server.save(target)?;
-        server.client.run("DBSIZE")?.integer()
+        Ok(())
     }
 }

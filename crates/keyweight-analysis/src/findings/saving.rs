@@ -50,9 +50,11 @@ pub(super) fn cliff(family: &PatternRow, all: Weight) -> Option<Finding> {
 pub(super) fn compressible(family: &PatternRow, all: Weight) -> Option<Finding> {
     let strings = family.sign(Sign::Compressible).filter(|strings| is_worth_telling(strings.total, all))?;
     let summary = format!(
-        "The large strings of {} are {} smaller in the dump, where the server compressed them: {} of all memory.",
+        "{} {} {} smaller as the server compressed {} in the dump, which is {} of all memory.",
         keys_of(strings.weight),
+        agreeing(strings.weight, "is", "are"),
         bytes(strings.total),
+        agreeing(strings.weight, "it", "them"),
         percent(strings.total, all.allocated_bytes),
     );
     let remedy =

@@ -61,6 +61,6 @@ fn clause(row: &SignRow) -> String {
         Sign::IdleConsumer => format!("{consumer} of {group} holds entries and has been silent for {time}"),
         Sign::StalePending => format!("an entry of {group} has been pending for {time}"),
         Sign::AbsentConsumer => format!("{consumer} of {group} has been silent for {time}"),
-        _ => format!("{entries} entries have piled up without a trim"),
+        _ => format!("{entries} entries have piled up with no sign of a trim"),
     }
 }

@@ -10,6 +10,7 @@ mod inspect;
 mod page;
 mod patterns;
 mod report;
+mod slots;
 
 pub use big::write_big;
 pub use check::{write_verdict, write_verdict_as_markdown};
@@ -18,3 +19,4 @@ pub use inspect::write_inspection;
 pub use page::Colour;
 pub use patterns::{write_patterns, write_tree};
 pub use report::{write_report, write_report_as_markdown};
+pub use slots::write_slots;

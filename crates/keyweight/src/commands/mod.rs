@@ -8,3 +8,4 @@ pub mod keys;
 pub mod patterns;
 pub mod plan;
 pub mod report;
+pub mod slots;

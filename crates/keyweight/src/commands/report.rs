@@ -59,8 +59,9 @@ impl Arguments {
             usual.redactor = Some(Redactor::random()?);
         }
         let top_keys = self.top.unwrap_or(usual.top_keys);
+        let slots = session.inputs.len() > 1;
         let options =
-            SummaryOptions { thresholds: self.thresholds.resolve(), examples: self.examples, top_keys, ..usual };
+            SummaryOptions { thresholds: self.thresholds.resolve(), examples: self.examples, top_keys, slots, ..usual };
         let mut report = session.report(&options)?;
 
         // The text has the notices too, and one screen need not show them twice.

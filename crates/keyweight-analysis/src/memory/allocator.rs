@@ -65,7 +65,6 @@ const WORDS: usize = 1024;
 pub(super) struct Allocator {
     quantum: u64,
     classes: [u16; WORDS + 1],
-    skiplist_nodes: [u32; WORDS + 1],
 }
 
 impl Allocator {
@@ -79,11 +78,10 @@ impl Allocator {
     }
 
     const fn new(quantum: u64) -> Self {
-        let mut this = Self { quantum, classes: [0; _], skiplist_nodes: [0; _] };
+        let mut this = Self { quantum, classes: [0; _] };
         let mut words = 0;
         while words <= WORDS {
             this.classes[words] = size_class(quantum, 8 * words as u64) as u16;
-            this.skiplist_nodes[words] = mean_skiplist_node(quantum, 8 * words as u64) as u32;
             words += 1;
         }
         this
@@ -98,13 +96,14 @@ impl Allocator {
         }
     }
 
-    /// The mean allocation, in [`FRACTION`]s, of a skip list's node that takes `bytes` without its levels.
-    #[inline(always)]
+    /// The mean allocation, in [`FRACTION`]s, of a skip list's node that takes `bytes` without its levels. A node has
+    /// one level of 16 bytes, and each further one with a chance of a quarter.
     pub fn skiplist_node(&self, bytes: u64) -> u64 {
-        match self.skiplist_nodes.get(words(bytes)) {
-            Some(&mean) => mean.into(),
-            None => mean_skiplist_node(self.quantum, bytes),
-        }
+        const TALLEST: u64 = 10;
+        let weighted =
+            (1..TALLEST).map(|levels| (3 * u128::from(self.round(bytes + 16 * levels))) << (2 * (TALLEST - levels)));
+        let sum = weighted.sum::<u128>() + 4 * u128::from(self.round(bytes + 16 * TALLEST));
+        ((sum * u128::from(FRACTION) + (1 << (2 * TALLEST - 1))) >> (2 * TALLEST)) as u64
     }
 }
 
@@ -121,17 +120,6 @@ const fn size_class(quantum: u64, bytes: u64) -> u64 {
     }
     let step = 1 << ((bytes - 1).ilog2() - 2);
     ((bytes - 1) | (step - 1) | (quantum - 1)).saturating_add(1)
-}
-
-/// A node has one level of 16 bytes, and each further one with a chance of a quarter.
-#[inline(never)]
-const fn mean_skiplist_node(quantum: u64, bytes: u64) -> u64 {
-    let (mut mean, mut chance, mut levels) = (0.0, 0.75, 1);
-    while levels <= 16 {
-        mean += chance * size_class(quantum, bytes + 16 * levels) as f64;
-        (chance, levels) = (chance / 4.0, levels + 1);
-    }
-    (mean * FRACTION as f64 + 0.5) as u64
 }
 
 #[cfg(test)]

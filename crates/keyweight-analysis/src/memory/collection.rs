@@ -1,13 +1,13 @@
 //! Sets, hashes and sorted sets: which encoding a load gives them, and what it costs.
 
-use keyweight_rdb::{Container, DataType, Element};
+use keyweight_rdb::{Container, DataType, Element, Str};
 
 use super::allocator::{FRACTION, LARGEST};
-use super::facts::{Design, Entries, FieldExpiries, Pairs, SecondReserve, Table};
+use super::facts::{Design, Entries, FieldExpiries, SecondReserve, Table};
 use super::field_expiry::ExpiryIndex;
 use super::footprint::{Cliff, Cost, Encoding, Estimate, Footprint, Limit};
 use super::model::Model;
-use super::object::{DICT_ENTRY, EMBEDDED_OVERHEAD, POINTER, length};
+use super::object::{DICT_ENTRY, length};
 use super::packing::Packing;
 use super::settings::Limits;
 use super::table::Step::{Insert, Reserve};
@@ -129,17 +129,15 @@ impl Collection {
         let len = length(&element.value);
         self.count += 1;
         if let Some(field) = &element.field {
-            let expiry = element.expiry.filter(|_| self.source.has_expiries);
-            self.strings += pair(model, length(field), len, expiry.is_some());
-            if let Some(expiry) = expiry {
-                self.expiries.add(model, expiry);
-            }
+            self.strings += match element.expiry {
+                Some(expiry) if self.source.has_expiries => {
+                    self.expiries.add(model, expiry);
+                    model.work_out_pair(length(field), len, true)
+                }
+                _ => model.pair(length(field), len),
+            };
         } else if element.stored_score.is_some() {
-            let skiplists = &model.line.skiplists;
-            let member = model.string_bytes(len);
-            let (inside, apart) = if skiplists.embeds_member { (member, 0) } else { (0, model.round(member)) };
-            let node = model.allocator.skiplist_node(skiplists.node + inside) + apart * FRACTION;
-            self.nodes = self.nodes.saturating_add(node);
+            self.nodes = self.nodes.saturating_add(model.sorted_member(len));
         } else {
             self.strings += model.string(len);
         }
@@ -151,8 +149,8 @@ impl Collection {
     #[inline(never)]
     fn pack(&mut self, model: &Model, mut element: Element<'_>) {
         // Old dumps have scores as text, which the loader reads and prints again.
-        if let (Some(keyweight_rdb::Str::Plain(_)), None) = (element.stored_score, self.source.container) {
-            element.stored_score = element.score().ok().flatten().map(keyweight_rdb::Str::Float);
+        if let (Some(Str::Plain(_)), None) = (element.stored_score, self.source.container) {
+            element.stored_score = element.score().ok().flatten().map(Str::Float);
         }
         self.packing.push(model, &element, self.source.kind.limits(model).value, self.source.has_expiries);
         self.is_packing = self.packing.longest <= self.longest_packed;
@@ -290,32 +288,5 @@ impl Collection {
         let mut limits = entries.iter().chain(&value).peekable();
         let near = limits.peek().is_some() && limits.all(|limit| limit.needed <= limit.current.saturating_mul(NEAR));
         near.then_some(Cliff { entries, value, allocated_bytes: (key + cost).held })
-    }
-}
-
-/// A field and its value in a table.
-#[inline(always)]
-fn pair(model: &Model, field: u64, value: u64, expires: bool) -> Cost {
-    /// An `ExpireMeta`, and the flags that say it is there.
-    const FIELD_EXPIRY: u64 = 18;
-    const LARGEST_JOINED: u64 = 128;
-    let expires = u64::from(expires);
-    match model.line.pairs {
-        Pairs::Apart => Cost::both(model.round(model.string_bytes(field)) + model.round(model.string_bytes(value))),
-        Pairs::TaggedField => {
-            let header = 1 + 2 * u64::from(field >= 32) + 6 * u64::from(field >= 65536);
-            let field = model.round(header + field + 1 + FIELD_EXPIRY * expires);
-            Cost::both(field + model.round(model.string_bytes(value)))
-        }
-        Pairs::Joined { expiry, unrounded } => {
-            // The shortest header has no bits to spare for saying what else the allocation holds.
-            let (header, rest) = (model.string_header(field), expiry * expires + field + 1);
-            let joined = header.max(3 * expires) + rest + value + EMBEDDED_OVERHEAD;
-            if joined <= LARGEST_JOINED {
-                model.allocation(joined, unrounded)
-            } else {
-                model.allocation(POINTER + header.max(3) + rest, unrounded) + model.string(value)
-            }
-        }
     }
 }

@@ -55,8 +55,13 @@ impl ExpiryIndex {
             FieldExpiries::Unsupported => Cost::default(),
             FieldExpiries::Buckets { .. } => Cost::unreported(BUCKETS_METADATA + BUCKETS_LISTING + self.buckets()),
             FieldExpiries::VolatileSet => {
-                let set = if self.fields <= LONGEST_VECTOR { vector(model, self.fields) } else { self.windows(model) };
-                Cost::both(set) + Cost::unreported(VOLATILE_LISTING)
+                let set = match self.fields {
+                    // A vector starts with room for two, and learns the size of its allocation only when it grows.
+                    2 => model.structure(3 * POINTER),
+                    ..=LONGEST_VECTOR => Cost::both(vector(model, self.fields)),
+                    _ => Cost::both(self.windows(model)),
+                };
+                set + Cost::unreported(VOLATILE_LISTING)
             }
         }
     }

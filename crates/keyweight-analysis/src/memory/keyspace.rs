@@ -57,13 +57,11 @@ impl Model {
 
     /// Whether every name is kept again in a radix tree, behind its slot's number. The tree's shape depends on all the
     /// names together, so its parts here are averages, measured on names that start with one of a few prefixes.
-    #[inline(always)]
     pub(super) fn has_slot_tree(&self) -> bool {
         self.settings.cluster && matches!(self.line.keyspace.cluster, Cluster::Tree)
     }
 
     /// A name's own node and leaf in that tree, and its share of a fork.
-    #[inline(never)]
     pub(super) fn slot_tree_branch(&self, name: u64) -> u64 {
         self.round((4 + name).next_multiple_of(8) + POINTER) + 14
     }

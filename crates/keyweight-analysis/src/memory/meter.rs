@@ -19,6 +19,8 @@ use super::stream::Stream;
 pub struct Meter {
     route: Route,
     head: Head,
+    /// Whether the dump has the key's idle time or frequency, which shows a policy that rules out shared integers.
+    use_tracked: bool,
     source: Source,
     /// The answer for a key that is one string or one blob.
     whole: Footprint,
@@ -31,7 +33,8 @@ pub struct Meter {
 }
 
 /// Which part of the meter takes the current key's items.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(u8)]
 enum Route {
     #[default]
     String,
@@ -50,7 +53,10 @@ impl Meter {
     pub fn begin(&mut self, model: &Model, key: &Key<'_>) {
         self.head = Head::of(key);
         match (key.data_type, key.storage) {
-            (DataType::String, _) => self.route = Route::String,
+            (DataType::String, _) => {
+                self.route = Route::String;
+                self.use_tracked = key.idle_seconds.is_some() | key.frequency.is_some();
+            }
             (DataType::Set | DataType::Hash | DataType::SortedSet, Storage::Packed(container)) => {
                 self.route = Route::Blob;
                 self.source = source(model, key.data_type, Some(container), key.element_expiries);
@@ -90,7 +96,10 @@ impl Meter {
     #[inline(always)]
     pub fn element(&mut self, model: &Model, element: &Element<'_>) {
         match self.route {
-            Route::String => self.whole = model.string_key(self.head, &element.value),
+            Route::String => {
+                let shares = model.shares_integers & !(model.keeps_encodings & self.use_tracked);
+                self.whole = model.string_key(self.head, &element.value, shares);
+            }
             Route::Collection => self.collection.element(model, element),
             _ => self.other_element(model, *element),
         }
@@ -119,7 +128,7 @@ impl Meter {
     ) -> Result<(), Fault> {
         let container = packed.container();
         let is_native = (container == model.line.blobs.container) | (container == Container::Intset);
-        if self.route == Route::Blob
+        if matches!(self.route, Route::Blob)
             && is_native
             && !self.source.is_foreign
             && self.source.stays_packed(model, container, count)
@@ -185,7 +194,7 @@ impl Meter {
     /// What it would take to pack the key just finished, if that is a table within four times its limits.
     #[inline(always)]
     pub fn cliff(&self, model: &Model) -> Option<Cliff> {
-        if self.route == Route::Collection { self.collection.cliff(model, model.key(self.head)) } else { None }
+        if matches!(self.route, Route::Collection) { self.collection.cliff(model, model.key(self.head)) } else { None }
     }
 }
 

@@ -34,6 +34,8 @@ mod footprint;
 mod keyspace;
 mod lines;
 mod list;
+mod lookup;
+mod member;
 mod meter;
 mod model;
 mod object;

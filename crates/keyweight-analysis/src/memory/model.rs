@@ -7,8 +7,9 @@ use keyweight_rdb::Origin;
 use serde::{Deserialize, Serialize};
 
 use super::allocator::{Allocator, Quantum};
-use super::facts::Line;
+use super::facts::{Embedding, Keys, Line};
 use super::footprint::{Cost, Estimate};
+use super::lookup::Lookup;
 use super::server::{Mismatch, Server};
 use super::settings::Settings;
 
@@ -32,8 +33,7 @@ pub struct Model {
     pub(super) shares_integers: bool,
     /// No key's estimate is better than this.
     pub(super) best_estimate: Estimate,
-    /// The part of a key's cost that no length changes, where names are kept apart from objects.
-    pub(super) key_overhead: Cost,
+    pub(super) lookup: Lookup,
     server: Server,
     quantum: Quantum,
     mismatch: Option<Mismatch>,
@@ -73,22 +73,23 @@ impl Model {
     /// A fresh server that has just loaded the dump.
     pub fn loaded(origin: &Origin, quantum: Quantum, target: &Target) -> Self {
         let (server, mismatch) = target.server.map_or_else(|| Server::of(origin), |server| (server, None));
-        let (line, allocator) = (*server.line(), Allocator::of(quantum));
+        let (line, allocator) = (server.facts(), Allocator::of(quantum));
         let mut settings = target.settings;
         settings.cluster |= origin.cluster;
-        Self {
+        let model = Self {
             line,
             allocator,
             settings,
             keeps_encodings: false,
             shares_integers: !settings.evicts_by_use(),
             best_estimate: Estimate::Rough.when(mismatch.is_some() || !line.checked),
-            key_overhead: super::object::key_overhead(&line, allocator, settings.cluster),
+            lookup: Lookup::default(),
             server,
             quantum,
             mismatch,
             origin: origin.clone(),
-        }
+        };
+        Self { lookup: Lookup::shared(&model, server, quantum, settings.cluster), ..model }
     }
 
     /// What the sizes rest on.
@@ -118,7 +119,9 @@ impl Model {
             };
             notices.push(format!("written by {origin}, {reason}: sizes are rough, and those of 64-bit {server}"));
         } else if !line.checked {
-            notices.push(format!("the model of {server} was not checked against a running server: sizes are rough"));
+            notices.push(format!(
+                "the model of this release of {server} was not checked against a running server: sizes are rough"
+            ));
         }
         if let Some(header) = origin.header.filter(|&header| self.mismatch.is_none() && !server.loads(header)) {
             notices.push(format!(
@@ -126,6 +129,10 @@ impl Model {
             ));
         }
         let mut note = |applies: bool, notice: &str| notices.extend(applies.then(|| notice.to_owned()));
+        note(
+            matches!(line.keys, Keys::InObject(Embedding { reports_name: false, .. })),
+            "MEMORY USAGE leaves out most key names before Valkey 8.1.4, and so does size_in_bytes; allocated_bytes has them",
+        );
         note(
             settings.list_compress_depth > 0,
             "list-compress-depth is not modelled: lists that it would compress are rough, and sized uncompressed",

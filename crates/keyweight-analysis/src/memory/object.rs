@@ -2,9 +2,9 @@
 
 use keyweight_rdb::{Key, Str};
 
-use super::allocator::{Allocator, LARGEST};
-use super::facts::{Cluster, Embedding, Keys, Line};
-use super::footprint::{Cost, Encoding, Footprint};
+use super::allocator::LARGEST;
+use super::facts::{Cluster, Embedding, Keys};
+use super::footprint::{Cost, Encoding};
 use super::model::Model;
 
 /// `redisObject`.
@@ -17,8 +17,6 @@ const EXPIRY: u64 = 8;
 pub(super) const EMBEDDED_OVERHEAD: u64 = 4;
 /// The byte ahead of an embedded name that gives the size of its header.
 const NAME_PREFIX: u64 = 1;
-/// Integers below this are shared objects where names are kept apart.
-const SHARED_INTEGERS: u64 = 10_000;
 
 /// The length of a string, cut so that no formula overflows.
 #[inline(always)]
@@ -26,33 +24,33 @@ pub(super) fn length(text: &Str<'_>) -> u64 {
     text.len().min(LARGEST)
 }
 
-/// What the size of a key depends on, besides its value.
+/// What the size of a key depends on, besides its value: twice the length of its name, plus 1 if it expires.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Head {
-    name: u64,
-    expires: bool,
-    /// Whether the dump has its idle time or frequency, which shows an eviction policy that rules out sharing.
-    use_tracked: bool,
-}
+pub(super) struct Head(pub u64);
 
 impl Head {
     #[inline(always)]
     pub fn of(key: &Key<'_>) -> Self {
-        Self {
-            name: length(&key.name),
-            expires: key.expiry.is_some(),
-            use_tracked: key.idle_seconds.is_some() | key.frequency.is_some(),
-        }
+        Self(2 * length(&key.name) + u64::from(key.expiry.is_some()))
+    }
+
+    fn name(self) -> u64 {
+        self.0 / 2
+    }
+
+    fn expires(self) -> bool {
+        self.0 % 2 == 1
     }
 }
 
-/// The object and the table entry of a key whose name is a string of its own.
-pub(super) fn key_overhead(line: &Line, allocator: &Allocator, cluster: bool) -> Cost {
-    let (reported, links) = match line.keyspace.cluster {
-        Cluster::Links { reported } if cluster => (reported, 2 * POINTER),
-        _ => (0, 0),
-    };
-    Cost { reported: OBJECT + DICT_ENTRY + reported, held: OBJECT + allocator.round(DICT_ENTRY + links) }
+/// What the size of a string depends on.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Content {
+    Integer {
+        shared: bool,
+    },
+    /// Text of this length.
+    Text(u64),
 }
 
 impl Model {
@@ -69,25 +67,30 @@ impl Model {
     }
 
     /// A string in an allocation of its own.
-    #[inline(always)]
-    pub(super) fn string(&self, len: u64) -> Cost {
+    #[inline(never)]
+    pub(super) fn work_out_string(&self, len: u64) -> Cost {
         self.allocation(self.string_bytes(len), len.wrapping_sub(1) < self.line.strings.unrounded_up_to)
     }
 
     /// The name and the object of a key whose value is not embedded.
-    #[inline(always)]
-    pub(super) fn key(&self, head: Head) -> Cost {
-        let name = self.string_bytes(head.name);
+    #[inline(never)]
+    pub(super) fn work_out_key(&self, head: Head) -> Cost {
+        let name = self.string_bytes(head.name());
         match self.line.keys {
             Keys::Apart => {
-                let (name, overhead) = (self.round(name), self.key_overhead);
-                let index = if self.has_slot_tree() { self.slot_tree_branch(head.name) } else { 0 };
-                Cost { reported: overhead.reported + name, held: overhead.held + name + index }
+                let (reported_links, links) = match self.line.keyspace.cluster {
+                    Cluster::Links { reported } if self.settings.cluster => (reported, 2 * POINTER),
+                    _ => (0, 0),
+                };
+                let branch = if self.has_slot_tree() { self.slot_tree_branch(head.name()) } else { 0 };
+                let entry =
+                    Cost { reported: DICT_ENTRY + reported_links, held: self.round(DICT_ENTRY + links) + branch };
+                Cost::both(OBJECT + self.round(name)) + entry
             }
             Keys::InEntry => Cost::both(OBJECT + self.round(2 * POINTER + NAME_PREFIX + name)),
             Keys::InObject(embedding) => {
                 // A long name comes with room for an expiry, to save moving it later.
-                let expiry = EXPIRY * u64::from(head.expires | (head.name >= 128));
+                let expiry = EXPIRY * u64::from(head.expires() | (head.name() >= 128));
                 let held = self.round(OBJECT + NAME_PREFIX + name + expiry);
                 Cost { reported: if embedding.reports_name { held } else { OBJECT }, held }
             }
@@ -100,39 +103,37 @@ impl Model {
     }
 
     /// A whole key of the type `string`.
-    #[inline(always)]
-    pub(super) fn string_key(&self, head: Head, value: &Str<'_>) -> Footprint {
-        let len = length(value);
-        let (cost, encoding) = match (value.as_int(), &self.line.keys) {
-            (Some(_), Keys::InObject(_)) => (self.key(head), Encoding::Int),
-            (Some(number), _) => {
-                let shares = self.shares_integers & !(self.keeps_encodings & head.use_tracked);
-                let shared = shares & (number.cast_unsigned() < SHARED_INTEGERS);
-                let key = self.key(head);
-                (Cost { held: key.held - OBJECT * u64::from(shared), ..key }, Encoding::Int)
+    #[inline(never)]
+    pub(super) fn work_out_string_key(&self, head: Head, content: Content) -> (Cost, Encoding) {
+        let key = self.key(head);
+        match (content, &self.line.keys) {
+            (Content::Integer { shared: true }, Keys::Apart | Keys::InEntry) => {
+                (Cost { held: key.held - OBJECT, ..key }, Encoding::Int)
             }
-            (None, Keys::InObject(embedding)) if let Some(bytes) = self.embedded(embedding, head, len) => {
+            (Content::Integer { .. }, _) => (key, Encoding::Int),
+            (Content::Text(len), Keys::InObject(embedding))
+                if let Some(bytes) = self.embedded(embedding, head, len) =>
+            {
                 (Cost::both(bytes), Encoding::Embstr)
             }
-            (None, Keys::Apart | Keys::InEntry) if len <= 44 => {
+            (Content::Text(len @ ..=44), Keys::Apart | Keys::InEntry) => {
                 let held = self.round(OBJECT + EMBEDDED_OVERHEAD + len) - OBJECT;
                 let reported = if self.line.strings.embedded_unrounded { len + 2 } else { held };
-                (self.key(head) + Cost { reported, held }, Encoding::Embstr)
+                (key + Cost { reported, held }, Encoding::Embstr)
             }
-            (None, _) => (self.key(head) + self.string(len), Encoding::Raw),
-        };
-        cost.labelled(encoding, self.best_estimate)
+            (Content::Text(len), _) => (key + self.string(len), Encoding::Raw),
+        }
     }
 
     /// The one allocation of object, name and value, if they fit in one.
     #[inline(always)]
     fn embedded(&self, embedding: &Embedding, head: Head, len: u64) -> Option<u64> {
-        let name = self.string_bytes(head.name);
-        let room = embedding.limit.checked_sub(len + if embedding.counts_header { name } else { head.name })?;
+        let name = self.string_bytes(head.name());
+        let room = embedding.limit.checked_sub(len + if embedding.counts_header { name } else { head.name() })?;
         let value = len + EMBEDDED_OVERHEAD;
         let value = if embedding.reuses_pointer { value.saturating_sub(POINTER) } else { value };
         let bytes = OBJECT + NAME_PREFIX + name + value;
-        let expiry = EXPIRY * u64::from(head.expires);
+        let expiry = EXPIRY * u64::from(head.expires());
         let fits = !embedding.counts_expiry | (expiry <= room) || self.round(bytes) >= bytes + expiry;
         fits.then(|| self.round(bytes + expiry))
     }

@@ -5,12 +5,17 @@ use std::str::FromStr;
 
 use keyweight_rdb::{Dialect, Header, Origin, Product};
 
-use super::facts::Line;
+use super::facts::{Embedding, Keys, Line};
 use super::lines::LINES;
 
 /// A release line that has a model. It is read from `redis-8.8` or `valkey-9.1.0`, and displays as `Redis 8.8`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Server(usize);
+pub struct Server {
+    /// Its place in `LINES`.
+    index: usize,
+    /// Whether it is a patch release from which on the line reports key names, where earlier ones did not.
+    mended: bool,
+}
 
 /// A name that is no modelled release line.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -25,7 +30,7 @@ const UNRELEASED: (u32, u32) = (255, 255);
 impl Server {
     /// Every line: Redis's and then Valkey's, oldest first.
     pub fn all() -> impl DoubleEndedIterator<Item = Self> + Clone {
-        (0..LINES.len()).map(Self)
+        (0..LINES.len()).map(|index| Self { index, mended: false })
     }
 
     /// Its name on a command line, such as `redis-8.8`.
@@ -33,8 +38,24 @@ impl Server {
         self.to_string().to_lowercase().replace(' ', "-")
     }
 
-    pub(super) fn line(self) -> &'static Line {
-        &LINES[self.0]
+    fn line(self) -> &'static Line {
+        &LINES[self.index]
+    }
+
+    /// Valkey 8.1 is the one line whose `MEMORY USAGE` is known to have changed in a patch release.
+    fn at_version(self, version: &str) -> Self {
+        const MENDED_IN: u32 = 4;
+        let omits_names = matches!(self.line().keys, Keys::InObject(Embedding { reports_name: false, .. }));
+        Self { mended: omits_names && numbers(version).nth(2).flatten() >= Some(MENDED_IN), ..self }
+    }
+
+    pub(super) fn facts(self) -> Line {
+        match *self.line() {
+            line @ Line { keys: Keys::InObject(embedding), .. } if self.mended => {
+                Line { keys: Keys::InObject(Embedding { reports_name: true, ..embedding }), checked: false, ..line }
+            }
+            line => line,
+        }
     }
 
     /// The line that wrote a dump, or else the nearest with the reason why it is not the same.
@@ -42,7 +63,7 @@ impl Server {
         let valkey = origin.product == Product::Valkey || origin.header.is_some_and(|it| it.dialect == Dialect::Valkey);
         let product = if valkey { Product::Valkey } else { Product::Redis };
         let lines = Self::all().filter(|server| server.line().product == product);
-        let oldest = lines.clone().next().unwrap_or(Self(0));
+        let oldest = lines.clone().next().unwrap_or(Self { index: 0, mended: false });
         let newest = lines.clone().next_back().unwrap_or(oldest);
         let version = origin.version.as_deref().and_then(major_and_minor);
         let Some(version) = version.filter(|&version| version != UNRELEASED && origin.product == product) else {
@@ -57,7 +78,7 @@ impl Server {
             _ if version != server.line().version => Some(Mismatch::Other),
             _ => (origin.bits == Some(32)).then_some(Mismatch::Narrow),
         };
-        (server, mismatch)
+        (server.at_version(origin.version.as_deref().unwrap_or_default()), mismatch)
     }
 
     /// Whether it would start from a file with this header.
@@ -81,8 +102,12 @@ pub(super) enum Mismatch {
     Other,
 }
 
+fn numbers(version: &str) -> impl Iterator<Item = Option<u32>> {
+    version.trim().split(['.', '-']).map(|number| number.parse().ok())
+}
+
 fn major_and_minor(version: &str) -> Option<(u32, u32)> {
-    let mut numbers = version.split(['.', '-']).map(|number| number.parse().ok());
+    let mut numbers = numbers(version);
     Some((numbers.next()??, numbers.next()??))
 }
 
@@ -92,10 +117,12 @@ impl FromStr for Server {
     fn from_str(name: &str) -> Result<Self, ServerError> {
         let (product, version) = name.split_at(name.find(|c: char| c.is_ascii_digit()).unwrap_or(0));
         let product = product.trim_matches(|c: char| !c.is_alphabetic());
-        let version = major_and_minor(version.trim());
-        let is_named =
-            |line: &Line| Some(line.version) == version && line.product.to_string().eq_ignore_ascii_case(product);
-        LINES.iter().position(is_named).map(Self).ok_or_else(|| ServerError { name: name.into() })
+        let is_named = |server: &Self| {
+            let line = server.line();
+            Some(line.version) == major_and_minor(version) && line.product.to_string().eq_ignore_ascii_case(product)
+        };
+        let server = Self::all().find(is_named).ok_or_else(|| ServerError { name: name.into() })?;
+        Ok(server.at_version(version))
     }
 }
 

@@ -1,4 +1,9 @@
 //! The memory model, against the answers of real servers and on dumps that no server would write.
 
+mod bounds;
+mod build;
 mod measure;
 mod recorded;
+mod servers;
+mod settings;
+mod vectors;

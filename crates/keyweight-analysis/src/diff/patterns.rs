@@ -70,7 +70,8 @@ pub(super) fn compare(
     seconds: Option<i64>,
     notices: &mut Vec<String>,
 ) -> Vec<PatternChange> {
-    let options = new.family_options();
+    // Redacted patterns give nothing away, and hiding them once more would blur families that are plain on both sides.
+    let options = family::Options { redact: false, ..new.family_options() };
     let (mut before, mut after) = (List::of(old), List::of(new));
     let mut changes = Vec::new();
     for Aligned { pattern, mut old, mut new } in family::align(before.rows(), after.rows(), &options) {

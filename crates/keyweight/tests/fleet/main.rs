@@ -1,0 +1,8 @@
+//! The command on backups as a nightly job finds them.
+
+mod backups;
+mod copies;
+mod diff;
+mod failures;
+mod saved;
+mod scratch;

@@ -1,0 +1,122 @@
+//! Saved reports as inputs.
+
+use serde_json::{Value, json};
+
+use crate::scratch::{Scratch, column, dump, family, gzip, read, shard};
+
+/// Has the dumps `a` and `b` and the report `a.json`.
+fn with_report() -> (Scratch, String) {
+    let scratch = Scratch::new();
+    let text = scratch.put("a", shard(1)).put("b", shard(2)).succeed("report a -f json").out;
+    scratch.put("a.json", &text);
+    (scratch, text)
+}
+
+#[test]
+fn saved_reports_add_up_to_one_run_over_their_dumps() {
+    let (scratch, _) = with_report();
+    scratch.put("c", read("testdata/shop.rdb"));
+    for (name, text) in ["a", "b", "c"].map(|name| (name, scratch.succeed(&format!("report {name} -f json")).out)) {
+        scratch.put(&format!("saved/{name}.json"), text);
+    }
+    let expected = scratch.json("report a b c");
+    assert_eq!(scratch.json("report saved"), expected);
+    assert_eq!(scratch.json("report a.json b saved/c.json"), expected);
+    assert_eq!(scratch.json("patterns saved"), scratch.json("patterns a b c"));
+    scratch.put("saved/b.json", "").run("report saved").assert_refused(3, "saved/b.json: the input is empty");
+}
+
+#[test]
+fn a_merged_list_of_keys_ends_where_a_cut_list_did() {
+    let (scratch, _) = with_report();
+    scratch.put("c", dump(0, &[family("video", 0..20, 90_000)])).succeed("report c --top 5 -o c.json");
+    let report = scratch.json("report a c.json");
+    assert_eq!(column(&report["largest_keys"], "source"), ["c"; 5]);
+}
+
+#[test]
+fn a_report_reads_the_same_however_it_was_stored() {
+    let (scratch, text) = with_report();
+    let crlf = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    let expected: Value = serde_json::from_str(&text).unwrap();
+    let mut extended = expected.clone();
+    extended["a_later_field"] = json!([1]);
+    let forms = [
+        crlf.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        crlf.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        gzip(text.as_bytes()),
+        crlf.into_bytes(),
+        extended.to_string().into_bytes(),
+    ];
+    for form in forms {
+        assert_eq!(scratch.pipe(&form, "report - -f json").json(), expected);
+    }
+}
+
+#[test]
+fn a_damaged_report_is_refused() {
+    let (scratch, text) = with_report();
+    for len in [1, 9, text.len() / 2, text.len() - 2] {
+        scratch.pipe(&text.as_bytes()[..len], "-").assert_refused(3, "the saved report is truncated");
+    }
+    let edits = [
+        ("/schema_version", json!(2), "upgrade keyweight"),
+        ("/schema_version", json!("1"), "not a version"),
+        ("/totals/keys", json!(u64::MAX), "beyond what any server holds"),
+        ("/totals/keys", json!(-1), "corrupt"),
+        ("/patterns/0/allocated_bytes", json!(7), "patterns do not add up"),
+        ("/patterns/0/size_histogram", json!([[u64::MAX, u64::MAX]]), "size_histogram"),
+        ("/sources/0/dataset_bytes", json!(1), "do not follow"),
+        ("/largest_keys/0/key", json!("\u{1b}[2J"), "control character"),
+    ];
+    for (place, value, cause) in edits {
+        let mut report: Value = serde_json::from_str(&text).unwrap();
+        *report.pointer_mut(place).unwrap() = value;
+        scratch.pipe(report.to_string().as_bytes(), "-").assert_refused(3, cause);
+    }
+    for other in ["patterns a", "diff a b"] {
+        let json = scratch.json(other).to_string();
+        scratch.pipe(json.as_bytes(), "-").assert_refused(3, "not a saved report");
+    }
+}
+
+#[test]
+fn options_that_cannot_apply_are_refused() {
+    let (scratch, text) = with_report();
+    let options = [
+        "--db 0",
+        "--match user:*",
+        "--ttl none",
+        "--pattern user:*",
+        "--separators .",
+        "--big-string 1kb",
+        "--server valkey-9.1",
+        "--quantum 16",
+        "--examples",
+        "--redact",
+    ];
+    for option in options {
+        let run = scratch.run(&format!("report a.json {option}"));
+        run.assert_refused(2, "cannot apply to a saved report");
+        assert!(run.err.contains(option.split(' ').next().unwrap()), "{}", run.err);
+    }
+    for command in ["keys a.json", "big b a.json", "keys a.json --patterns", "keys - --patterns", "big -"] {
+        scratch.pipe(text.as_bytes(), command).assert_refused(2, "a saved report will not do");
+    }
+}
+
+#[test]
+fn a_report_keeps_its_options_and_mixes_only_with_its_like() {
+    let (scratch, _) = with_report();
+    for option in ["--redact", "--big-string 1kb", "--match user:*", "--pattern user:*", "--server valkey-9.1"] {
+        let saved = scratch.json(&format!("report b {option}"));
+        assert_eq!(scratch.put("b.json", saved.to_string()).json("report b.json"), saved);
+        for other in ["a", "a.json"] {
+            scratch.run(&format!("report b.json {other}")).assert_refused(2, "cannot be added up");
+        }
+    }
+    scratch.succeed("report b --match user:* --big-string 1kb -o b.json");
+    assert_eq!(scratch.json("report a b.json --match user:* --big-string 1kb")["totals"]["keys"], 100);
+    scratch.run("report b.json --big-string 10kb").assert_refused(2, "cannot apply");
+    assert!(!scratch.json("report a --redact --exclude user:1007").to_string().contains("user:1007"));
+}

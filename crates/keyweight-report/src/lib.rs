@@ -21,6 +21,7 @@ pub mod data;
 pub mod diff;
 pub mod junit;
 pub mod markdown;
+pub mod partial;
 pub mod patterns;
 pub mod plan;
 pub mod prometheus;

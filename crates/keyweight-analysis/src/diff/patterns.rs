@@ -64,17 +64,40 @@ fn weight(rows: &[&PatternRow]) -> Weight {
     rows.iter().map(|row| row.weight).sum()
 }
 
+/// A pattern that names nothing, such as the `<word>:<int>` that redaction makes of a small family, takes in families
+/// that have nothing to do with it. Those that have one pattern on both sides are taken out again.
+fn untangle(mut family: Aligned<&PatternRow>) -> Vec<Aligned<&PatternRow>> {
+    let mut literals = family.pattern.as_str().split(['<', '>']).step_by(2);
+    let mut families = Vec::new();
+    if !literals.any(|text| text.contains(char::is_alphanumeric)) {
+        for old in family.old.clone() {
+            let place = family.new.iter().position(|new| new.pattern == old.pattern && new.pattern != family.pattern);
+            if let Some(place) = place {
+                family.old.retain(|row| !std::ptr::eq(*row, old));
+                families.push(Aligned {
+                    pattern: old.pattern.clone(),
+                    old: vec![old],
+                    new: vec![family.new.remove(place)],
+                });
+            }
+        }
+    }
+    families.push(family);
+    families
+}
+
 pub(super) fn compare(
     old: &Report,
     new: &Report,
     seconds: Option<i64>,
     notices: &mut Vec<String>,
 ) -> Vec<PatternChange> {
-    // Redacted patterns give nothing away, and hiding them once more would blur families that are plain on both sides.
-    let options = family::Options { redact: false, ..new.family_options() };
+    let options = new.family_options();
     let (mut before, mut after) = (List::of(old), List::of(new));
     let mut changes = Vec::new();
-    for Aligned { pattern, mut old, mut new } in family::align(before.rows(), after.rows(), &options) {
+    for Aligned { pattern, mut old, mut new } in
+        family::align(before.rows(), after.rows(), &options).into_iter().flat_map(untangle)
+    {
         before.set_aside(&mut old, &new, after.floor);
         after.set_aside(&mut new, &old, before.floor);
         let change = Change::new(weight(&old), weight(&new), seconds);

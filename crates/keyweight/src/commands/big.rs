@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use clap::{Args, ValueEnum};
 use keyweight_analysis::big::BigKeys;
 use keyweight_report::rows::{Listing, RowFormat};
-use keyweight_report::text;
+use keyweight_report::{partial, text};
 
 use crate::cli::Global;
 use crate::options::{FamilyOptions, ThresholdOptions};
@@ -64,7 +64,9 @@ impl Arguments {
         let (list, colour) = (all.finish(), output.colour());
         let dumps: Vec<_> = session.inputs.iter().map(|input| input.name.as_str()).zip(&namings).collect();
         output.finish(|out| match format {
-            Format::Text => text::write_big(&list, &dumps, with_patterns, colour, out),
+            Format::Text => partial::text(&session.failures(), out, |out| {
+                text::write_big(&list, &dumps, with_patterns, colour, out)
+            }),
             Format::Csv => Listing::new(RowFormat::Csv, with_patterns, out).finish_with_big_keys(&list, &dumps),
             Format::Json => Listing::new(RowFormat::Json, with_patterns, out).finish_with_big_keys(&list, &dumps),
         })?;

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use clap::{Args, ValueEnum};
 use keyweight_analysis::report::PatternOrder;
 use keyweight_analysis::summary::SummaryOptions;
-use keyweight_report::{data, patterns, text};
+use keyweight_report::{partial, patterns, text};
 
 use crate::cli::Global;
 use crate::options::FamilyOptions;
@@ -103,16 +103,18 @@ impl Arguments {
         let is_tree = self.tree || self.depth.is_some();
         report.sort_patterns(self.sort.into());
         report.cut(self.top.unwrap_or(if format == Format::Text && !is_tree { 50 } else { usize::MAX }), 0);
-        let tree = || report.pattern_tree(&options.families.separators, self.depth.map(NonZeroUsize::get));
-        let colour = output.colour();
+        let tree = || report.pattern_tree(&report.family_options().separators, self.depth.map(NonZeroUsize::get));
+        let (colour, failures) = (output.colour(), &report.failures);
         output.finish(|out| match (format, is_tree) {
-            (Format::Text, false) => text::write_patterns(&report.patterns, colour, out),
-            (Format::Text, true) => text::write_tree(&tree(), colour, out),
-            (Format::Csv, false) => patterns::write_rows_csv(&report.patterns, out),
-            (Format::Csv, true) => patterns::write_tree_csv(&tree(), out),
-            (Format::Json, false) => data::write_json(&report.patterns, out),
-            (Format::Json, true) => data::write_json(&tree(), out),
-            (Format::Folded, _) => patterns::write_folded(&tree(), out),
+            (Format::Text, false) => {
+                partial::text(failures, out, |out| text::write_patterns(&report.patterns, colour, out))
+            }
+            (Format::Text, true) => partial::text(failures, out, |out| text::write_tree(&tree(), colour, out)),
+            (Format::Csv, false) => partial::csv(failures, out, |out| patterns::write_rows_csv(&report.patterns, out)),
+            (Format::Csv, true) => partial::csv(failures, out, |out| patterns::write_tree_csv(&tree(), out)),
+            (Format::Json, false) => partial::json_rows(failures, &report.patterns, out),
+            (Format::Json, true) => partial::json_rows(failures, &tree(), out),
+            (Format::Folded, _) => partial::folded(failures, out, |out| patterns::write_folded(&tree(), out)),
         })?;
         Ok(ExitCode::SUCCESS)
     }

@@ -37,7 +37,10 @@ impl Session {
             return refuse("--quantum", "which has no keys to size again");
         }
         if options.redactor.is_some() && !saved.redacted {
-            return refuse("--redact", "as hiding names safely needs all of them");
+            return Err(UsageError(format!(
+                "{name}: --redact cannot apply to a saved report with plain key names, nor can a format that implies \
+                 it; save the report with --redact, or give the dumps instead"
+            )));
         }
         if options.examples && saved.patterns.iter().any(|row| row.example.is_none()) {
             return refuse("--examples", "and this one was made without it");

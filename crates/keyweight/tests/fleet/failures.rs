@@ -69,6 +69,7 @@ fn a_salvaged_result_is_marked_in_every_format() {
         ("patterns --tree", "text csv json"),
         ("diff whole", "text csv json markdown"),
     ];
+    assert!(scratch.run("report cut --salvage -f prometheus").out.contains("\nkeyweight_failed_inputs 1\n"));
     for (command, formats) in commands {
         for format in formats.split(' ') {
             let run = scratch.run(&format!("{command} cut --salvage -f {format}"));

@@ -1,0 +1,66 @@
+//! Marks for a result that lacks keys because an input failed, in formats that have no place for notices.
+//!
+//! Without failures, each function writes the result as it is.
+
+use std::io::{self, Write};
+
+use keyweight_analysis::report::Failure;
+use serde::Serialize;
+
+use crate::data::write_json;
+
+/// Text, after a line for each failure.
+pub fn text(
+    failures: &[Failure],
+    out: &mut dyn Write,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    failures.iter().try_for_each(|failure| writeln!(out, "Notice: {failure}\n"))?;
+    write(out)
+}
+
+/// CSV with a last column `partial`. No cell may hold a line break, and no printed name does.
+pub fn csv(
+    failures: &[Failure],
+    out: &mut dyn Write,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    edit_lines(failures, out, write, |number, line| format!("{line},{}", if number == 0 { "partial" } else { "true" }))
+}
+
+/// Folded stacks under a frame `(partial)`.
+pub fn folded(
+    failures: &[Failure],
+    out: &mut dyn Write,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    edit_lines(failures, out, write, |_, line| format!("(partial);{line}"))
+}
+
+/// A JSON array whose objects each have `"partial": true`.
+pub fn json_rows(failures: &[Failure], rows: &[impl Serialize], out: &mut dyn Write) -> io::Result<()> {
+    #[derive(Serialize)]
+    struct Marked<R> {
+        #[serde(flatten)]
+        row: R,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        partial: Option<bool>,
+    }
+    let partial = (!failures.is_empty()).then_some(true);
+    write_json(&Vec::from_iter(rows.iter().map(|row| Marked { row, partial })), out)
+}
+
+fn edit_lines(
+    failures: &[Failure],
+    out: &mut dyn Write,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    edit: impl Fn(usize, &str) -> String,
+) -> io::Result<()> {
+    if failures.is_empty() {
+        return write(out);
+    }
+    let mut whole = Vec::new();
+    write(&mut whole)?;
+    let text = String::from_utf8_lossy(&whole);
+    text.lines().enumerate().try_for_each(|(number, line)| writeln!(out, "{}", edit(number, line)))
+}

@@ -117,6 +117,10 @@ impl Input {
         })
     }
 
+    pub fn is_named_like_report(&self) -> bool {
+        self.path.as_deref().is_some_and(|path| sort::Sort::by_name(path) == sort::Sort::Report)
+    }
+
     pub fn error(&self, cause: impl Display) -> InputError {
         InputError::new(&self.name, cause)
     }

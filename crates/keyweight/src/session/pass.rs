@@ -225,6 +225,9 @@ fn require_dump(input: &Input, form: Form) -> Result<(), crate::input::InputErro
             .into(),
         Form::Compressed(_) => "it is compressed more than twice over".into(),
         Form::Json => "it is JSON, and not an RDB file".into(),
+        Form::Unknown if input.is_named_like_report() => {
+            "it is neither an RDB file nor a saved report, which starts with `{`".into()
+        }
         _ => return Ok(()),
     }))
 }

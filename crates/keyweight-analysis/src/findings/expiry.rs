@@ -3,7 +3,7 @@
 use super::{Finding, Kind, MIB, Severity, agreeing, is_share, keys_of};
 use crate::Weight;
 use crate::pattern::Pattern;
-use crate::report::{PatternRow, Sign};
+use crate::report::{PatternRow, Sign, SignRow};
 use crate::time::DAY;
 use crate::units::{count, percent, span};
 
@@ -20,9 +20,33 @@ fn without_ttl(family: &PatternRow) -> Option<Weight> {
 }
 
 /// Those keys, if they look like a mistake. A save can catch a few between their write and their `EXPIRE`.
-pub(crate) fn forgotten_ttls(family: &PatternRow) -> Option<Weight> {
+fn forgotten_ttls(family: &PatternRow) -> Option<Weight> {
     let is_clear = |lacking: &Weight| !is_share(lacking.keys, 34, family.weight.keys);
     without_ttl(family).filter(|lacking| is_clear(lacking) && (lacking.keys >= 5 || lacking.allocated_bytes >= MIB))
+}
+
+fn keys_with_ttl(family: &PatternRow) -> u64 {
+    family.weight.keys.saturating_sub(family.keys_without_ttl)
+}
+
+fn is_many(keys: Weight) -> bool {
+    keys.keys >= 100 || keys.allocated_bytes >= MIB
+}
+
+/// The dead keys, if they are many, and more than the tenth that the server's own cycle leaves.
+fn expired_in_bulk(family: &PatternRow) -> Option<Weight> {
+    let dead = family.sign(Sign::Expired)?.weight;
+    (is_many(dead) && is_share(dead.keys, 10, keys_with_ttl(family))).then_some(dead)
+}
+
+/// The signs that show only against a family's own counts, and so must be recorded before families are added up.
+pub(crate) fn relative_signs(family: &PatternRow) -> Vec<SignRow> {
+    let signs = [(Sign::MissingTtl, forgotten_ttls(family)), (Sign::ExpiredInBulk, expired_in_bulk(family))];
+    signs
+        .into_iter()
+        .filter(|_| family.rest_of.is_none())
+        .filter_map(|(sign, keys)| Some(SignRow::new(sign, keys?)))
+        .collect()
 }
 
 pub(super) fn missing(family: &PatternRow, _: Weight) -> Option<Finding> {
@@ -47,10 +71,8 @@ pub(super) fn missing(family: &PatternRow, _: Weight) -> Option<Finding> {
 
 pub(super) fn expired(family: &PatternRow, all: Weight) -> Option<Finding> {
     let dead = family.sign(Sign::Expired)?;
-    let with_ttl = family.weight.keys.saturating_sub(family.keys_without_ttl);
-    let is_many = dead.weight.keys >= 100 || dead.weight.allocated_bytes >= MIB;
-    // The server's own cycle leaves up to a tenth of the keys that have a TTL.
-    let is_behind = is_share(dead.weight.keys, 10, with_ttl);
+    let (with_ttl, is_many) = (keys_with_ttl(family), is_many(dead.weight));
+    let is_behind = expired_in_bulk(family).is_some() || family.sign(Sign::ExpiredInBulk).is_some();
     let is_costly = is_share(dead.weight.allocated_bytes, 10, all.allocated_bytes);
     let summary = format!(
         "{} had expired but {} still held, for up to {}.",
@@ -62,7 +84,8 @@ pub(super) fn expired(family: &PatternRow, all: Weight) -> Option<Finding> {
                   the family with SCAN.";
     let severity = Severity::of(is_many && (is_behind || is_costly), false);
     let evidence = [("keys_with_ttl", with_ttl), ("longest_overdue_seconds", dead.highest)];
-    (is_many || is_behind).then(|| Finding::of_sign(Kind::Expired, severity, dead, summary, remedy).with(evidence))
+    (is_many || is_share(dead.weight.keys, 10, with_ttl))
+        .then(|| Finding::of_sign(Kind::Expired, severity, dead, summary, remedy).with(evidence))
 }
 
 pub(super) fn far(family: &PatternRow, _: Weight) -> Option<Finding> {

@@ -13,7 +13,7 @@ mod usage;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-pub(crate) use expiry::forgotten_ttls;
+pub(crate) use expiry::relative_signs;
 use serde::{Deserialize, Serialize};
 
 use crate::Weight;

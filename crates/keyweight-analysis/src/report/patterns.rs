@@ -166,9 +166,8 @@ impl PatternRow {
 
     /// The row for the rest, unless there is none. It needs [`derive`](Self::derive).
     pub(crate) fn rest(mut rows: Vec<Self>) -> Option<Self> {
-        // Once families are added up, their counts no longer show which keys should have a TTL.
         for row in &mut rows {
-            row.signs.extend(crate::findings::forgotten_ttls(row).map(|weight| SignRow::new(Sign::MissingTtl, weight)));
+            row.signs.extend(crate::findings::relative_signs(row));
         }
         let patterns = crate::weight::total(rows.iter().map(|row| row.rest_of.unwrap_or(1)));
         (patterns > 0).then(|| Self { rest_of: Some(patterns), ..Self::sum(Pattern::anything(), rows) })

@@ -23,6 +23,8 @@ pub enum Sign {
     Cold,
     /// Expired, but still held. The amount is the seconds since.
     Expired,
+    /// Expired, like a tenth or more of its family's keys with a TTL. Only the row for the rest records it.
+    ExpiredInBulk,
     /// Expires decades from now. The amount is the days until then.
     FarExpiry,
     /// Has no TTL, though most of its family have. Only the row for the rest records it, without an amount.

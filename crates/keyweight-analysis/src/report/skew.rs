@@ -9,7 +9,7 @@ use crate::Weight;
 use crate::slot::SLOTS;
 
 /// How many slots and hash tags a report lists.
-const LISTED: usize = 32;
+pub(crate) const LISTED: usize = 32;
 /// A slot names this many tags and keys at most, and only those with one part in [`NOTABLE`] of its memory.
 const CAUSES: usize = 3;
 const NOTABLE: u64 = 10;
@@ -82,9 +82,9 @@ pub struct TagRow {
 }
 
 impl Skew {
-    /// One dump's. `slots` has all that have keys, if they were counted.
-    pub(crate) fn of_dump(slots: Option<Vec<SlotRow>>, tags: impl Iterator<Item = TagRow>) -> Self {
-        let used_slots = slots.as_ref().map(|slots| slots.len() as u64);
+    /// One dump's. If slots were counted, `slots` says how many have keys and has the heaviest.
+    pub(crate) fn of_dump(slots: Option<(u64, Vec<SlotRow>)>, tags: impl Iterator<Item = TagRow>) -> Self {
+        let (used_slots, slots) = slots.unzip();
         Self { shards: Vec::new(), used_slots, slots: slots.unwrap_or_default(), hash_tags: tags.collect() }
     }
 

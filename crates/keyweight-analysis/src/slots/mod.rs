@@ -88,7 +88,8 @@ impl DumpSlots {
             notices.push(format!("{}: keys outside database 0 count too; use --db 0 to leave them out", dump.name));
         }
         let tags = sink.tags.finish(dump, naming);
-        let slots = tally::slot_rows(&weights, &tags, tally::keys_by_slot(&largest.into_sorted(), dump, naming), dump);
+        let slots =
+            tally::slot_rows(&weights, SLOTS, &tags, tally::keys_by_slot(&largest.into_sorted(), dump, naming), dump);
         let shard =
             ShardRow::new(dump.name.clone(), slots.iter().map(|row| row.weight).sum(), Some(slots.len() as u64));
         let tags = tags.into_iter().map(|(_, tag)| tag).collect();

@@ -1,5 +1,6 @@
 //! One dump's keys by slot and by hash tag.
 
+use std::cmp::Reverse;
 use std::hash::BuildHasher;
 use std::ops::RangeInclusive;
 
@@ -123,17 +124,24 @@ pub(crate) fn keys_by_slot(keys: &[RankedKey], dump: &Dump, naming: &Naming) -> 
     slotted.map(|(slot, key)| (slot, reference(key))).collect()
 }
 
-/// One dump's row for each slot that has keys, in order of slot.
+/// One dump's rows for its `most` heaviest slots, in order of slot.
 pub(crate) fn slot_rows(
     weights: &SlotWeights,
+    most: usize,
     tags: &[(u16, TagRow)],
     keys: Vec<(u16, KeyRef)>,
     dump: &Dump,
 ) -> Vec<SlotRow> {
-    let mut rows: Vec<_> = weights.used().map(|(slot, weight)| SlotRow::new(slot, weight, &dump.name)).collect();
+    let mut used: Vec<_> = weights.used().collect();
+    used.sort_by_key(|(_, weight)| Reverse(weight.allocated_bytes));
+    used.truncate(most);
+    used.sort_by_key(|(slot, _)| *slot);
+    let mut rows: Vec<_> = used.into_iter().map(|(slot, weight)| SlotRow::new(slot, weight, &dump.name)).collect();
     let place = |rows: &[SlotRow], slot| rows.binary_search_by_key(&Some(slot), |row| row.slot).ok();
     for (slot, tag) in tags {
-        place(&rows, *slot).into_iter().for_each(|place| rows[place].hash_tags.push(tag.clone()));
+        if let Some(place) = place(&rows, *slot) {
+            rows[place].hash_tags.push(tag.clone());
+        }
     }
     for (slot, key) in keys {
         if let Some(place) = place(&rows, slot) {

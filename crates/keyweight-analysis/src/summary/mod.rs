@@ -15,7 +15,7 @@ use crate::family::{self as families, Collector, Redactor};
 use crate::heavy::{Heavy, Sightings};
 use crate::naming::Naming;
 use crate::ranking::Ranking;
-use crate::report::{KeyRow, Report, Scope, Skew, Source, TtlBucket, TtlRow, TypeRow, WhatIf, merge_rows};
+use crate::report::{KeyRow, Report, Scope, Skew, Source, TtlBucket, TtlRow, TypeRow, WhatIf, merge_rows, skew};
 use crate::scan::{Contents, Dump, KeyStats, Scan, Scanned, Sink, Worker};
 use crate::slots::tally::{self, SlotWeights, Tags};
 use crate::{Error, Weight, slot, time};
@@ -227,7 +227,8 @@ impl Summarizer<'_> {
         let slots = rollups.slots.map(|mut slots| {
             let imported = tally::import_notice(dump, slots.take_imports(dump));
             notices.extend(imported.map(|notice| notice + "; totals over both nodes count them twice"));
-            tally::slot_rows(&slots, &tags, tally::keys_by_slot(&largest, dump, &naming), dump)
+            let keys = tally::keys_by_slot(&largest, dump, &naming);
+            (slots.used().count() as u64, tally::slot_rows(&slots, skew::LISTED, &tags, keys, dump))
         });
         let phases: Vec<_> = families.rows.iter().map(|(pattern, tally)| (pattern, &tally.phases)).collect();
 

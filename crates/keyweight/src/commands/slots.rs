@@ -59,6 +59,7 @@ impl Arguments {
         let mut sum = SlotSum::default();
         session.each(|number, scan| DumpSlots::count(scan, &namings[number]).map(|dump| sum.add(dump)))?;
         let mut spread = sum.finish(self.shards.and_then(NonZeroU16::new));
+        spread.notices.splice(..0, session.notices());
         session.notify(&spread.notices);
 
         let top = self.top.or((format == Format::Text).then_some(10));

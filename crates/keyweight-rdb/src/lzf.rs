@@ -2,6 +2,8 @@
 //!
 //! The `lzf` crate allocates on every call, by the declared size, and can neither stop early nor stream.
 
+use std::hint::select_unpredictable;
+
 use crate::{Fault, Scratch, limits};
 
 /// Three input bytes give at most 264 output bytes.
@@ -10,46 +12,53 @@ pub(crate) const MAX_RATIO: u64 = 88;
 const WINDOW: usize = 8192;
 /// Copies have a fixed width, which is far quicker than an exact one; later tokens overwrite the excess.
 const COPY: usize = 32;
-/// Room past the wanted end for the longest token and its excess.
-const SLACK: usize = 264 + COPY;
+/// The input of one step: a run of literal bytes, then a match.
+const STEP_INPUT: usize = 1 + COPY + 3;
+/// Room past the wanted end for the output of one step and its excess.
+const SLACK: usize = COPY + 264 + COPY;
 
 const INVALID: Fault = Fault::Invalid("LZF data");
 
-/// Decodes whole tokens into `output[written..]` until the input runs out or `goal` is reached.
-/// Returns the input that is left and the new `written`. `output` must have [`SLACK`] bytes past `goal`.
+/// Decodes into `output[written..]` until `input[..end]` is used up or `goal` is reached. Returns how far it has read
+/// and written. Past `end` there must be [`STEP_INPUT`] bytes, of more input or of zeros, and past `goal` [`SLACK`].
+///
+/// Which kind of token comes next cannot be predicted. So each step takes a literal run, which may be absent, and then
+/// a match, without a branch on either.
 #[inline(always)]
-fn decode<'i>(
-    mut input: &'i [u8],
+fn decode(
+    input: &[u8],
+    end: usize,
     output: &mut [u8],
     mut written: usize,
     goal: usize,
-) -> Result<(&'i [u8], usize), Fault> {
-    while written < goal {
-        let (control, len, low, rest) = match *input {
-            [control @ 0..32, ref rest @ ..] => {
-                let len = usize::from(control) + 1;
-                match (rest.first_chunk::<COPY>(), rest.get(..len)) {
-                    (Some(wide), _) => output[written..][..COPY].copy_from_slice(wide),
-                    (None, Some(exact)) => output[written..][..len].copy_from_slice(exact),
-                    (None, None) => break,
-                }
-                (input, written) = (&rest[len..], written + len);
-                continue;
-            }
-            [control @ 32..224, low, ref rest @ ..] => (control, usize::from(control >> 5) + 2, low, rest),
-            [control @ 224..=255, more, low, ref rest @ ..] => (control, usize::from(more) + 9, low, rest),
-            _ => break,
-        };
-        let distance = (usize::from(control & 31) << 8 | usize::from(low)) + 1;
+) -> Result<(usize, usize), Fault> {
+    let mut read = 0;
+    while read < end && written < goal {
+        let step: &[u8; STEP_INPUT] = input[read..].first_chunk().ok_or(INVALID)?;
+        let control = usize::from(step[0]);
+        let is_literal = control < 32;
+        output[written..][..COPY].copy_from_slice(&step[1..=COPY]);
+        written += select_unpredictable(is_literal, control + 1, 0);
+        let at = select_unpredictable(is_literal, (control & 31) + 2, 0);
+        read += at;
+
+        let [control, second, third] = [step[at], step[at + 1], step[at + 2]].map(usize::from);
+        if control < 32 {
+            continue;
+        }
+        let is_long = control >= 224;
+        let len = (control >> 5) + 2 + select_unpredictable(is_long, second, 0);
+        let distance = ((control & 31) << 8 | select_unpredictable(is_long, third, second)) + 1;
+        read += 2 + usize::from(is_long);
         let from = written.checked_sub(distance).ok_or(INVALID)?;
         if len <= distance.min(COPY) {
             output.copy_within(from..from + COPY, written);
         } else {
             repeat(output, from, written, len);
         }
-        (input, written) = (rest, written + len);
+        written += len;
     }
-    Ok((input, written))
+    Ok((read, written))
 }
 
 /// Copies a match that is long, or that overlaps the bytes it produces.
@@ -69,25 +78,45 @@ pub(crate) fn inflate<'s>(stored: &[u8], len: u64, scratch: &'s mut Scratch) -> 
         return Err(Fault::TooLarge("a name or packed value of over 4 GiB"));
     }
     let len = usize::try_from(len).map_err(|_| Fault::OutOfMemory)?;
-    let output = scratch.room(len.saturating_add(SLACK))?;
-    match decode(stored, output, 0, len)? {
-        ([], written) if written == len => Ok(&output[..len]),
+    match decode_in(scratch, stored, len)? {
+        (read, plain) if read == stored.len() && plain.len() == len => Ok(plain),
         _ => Err(INVALID),
     }
 }
 
 /// The first `len` bytes of a string that has at least as many.
 #[inline]
-pub(crate) fn inflate_prefix<'s>(stored: &[u8], len: usize, scratch: &'s mut Scratch) -> Result<&'s [u8], Fault> {
-    let output = scratch.room(len.saturating_add(SLACK))?;
-    let (_, written) = decode(stored, output, 0, len)?;
-    output[..written].get(..len).ok_or(INVALID)
+pub(crate) fn inflate_prefix<'s>(stored: &'s [u8], len: usize, scratch: &'s mut Scratch) -> Result<&'s [u8], Fault> {
+    // A blob's header is usually inside the first literal run.
+    if let [control @ 0..32, literal @ ..] = stored
+        && len <= usize::from(*control) + 1
+    {
+        return literal.get(..len).ok_or(INVALID);
+    }
+    // No token takes more than two bytes for each that it gives.
+    let enough = stored.len().min(len.saturating_mul(2).saturating_add(STEP_INPUT));
+    match decode_in(scratch, &stored[..enough], len)? {
+        (read, plain) if read <= enough => plain.get(..len).ok_or(INVALID),
+        _ => Err(INVALID),
+    }
+}
+
+/// Decodes at least `goal` bytes if there are as many. Gives how much input that took, and the output.
+#[inline(never)]
+fn decode_in<'s>(scratch: &'s mut Scratch, stored: &[u8], goal: usize) -> Result<(usize, &'s [u8]), Fault> {
+    let padded = stored.len() + STEP_INPUT;
+    let (input, output) = scratch.room(goal.saturating_add(padded + SLACK))?.split_at_mut(padded);
+    let (copy, padding) = input.split_at_mut(stored.len());
+    copy.copy_from_slice(stored);
+    padding[..STEP_INPUT].fill(0);
+    let (read, written) = decode(input, stored.len(), output, 0, goal)?;
+    Ok((read, &output[..written]))
 }
 
 /// Inflates a string of any size from pieces that are cut anywhere.
 #[derive(Debug, Default)]
 pub(crate) struct Inflater {
-    /// Input that is not yet a whole token.
+    /// Input that is too short for another step.
     input: Vec<u8>,
     /// The window, then fresh output.
     output: Scratch,
@@ -107,28 +136,29 @@ impl Inflater {
         const GOAL: usize = 16 * WINDOW;
         let output = self.output.room(GOAL + SLACK)?;
         self.input.extend_from_slice(piece);
-        let mut input = &self.input[..];
+        if is_last {
+            self.input.extend([0; STEP_INPUT]);
+        }
+        let (mut done, end) = (0, self.input.len().saturating_sub(STEP_INPUT));
         loop {
-            let (rest, written) = decode(input, output, self.window, GOAL)?;
-            input = rest;
+            let (read, written) = decode(&self.input[done..], end - done, output, self.window, GOAL)?;
+            done += read;
             self.total += (written - self.window) as u64;
-            let is_drained = written < GOAL || rest.is_empty();
-            let ends = is_last && is_drained;
-            if self.total > len || (ends && (self.total < len || !rest.is_empty())) {
+            let ends = is_last && done >= end;
+            if self.total > len || (ends && (self.total < len || done > end)) {
                 return Err(INVALID.into());
             }
             take(&output[self.window..written], ends)?;
             self.window = written.min(WINDOW);
             output.copy_within(written - self.window..written, 0);
             if ends {
-                (self.window, self.total) = (0, 0);
+                (self.window, self.total, done) = (0, 0, self.input.len());
             }
-            if is_drained {
-                break;
+            if done >= end {
+                self.input.drain(..done);
+                return Ok(());
             }
         }
-        self.input.drain(..self.input.len() - input.len());
-        Ok(())
     }
 }
 

@@ -65,29 +65,55 @@ impl<'b, const HEADER: usize> List<'b, HEADER> {
     }
 
     #[inline(always)]
-    fn advance(&mut self, entry: Parsed<'b, Option<Str<'b>>>) -> Result<Option<Str<'b>>, Fault> {
-        match entry {
-            Ok((rest, Some(entry))) => {
-                (self.rest, self.seen) = (rest, self.seen + 1);
-                Ok(Some(entry))
-            }
-            Ok(([], None)) if self.stated.is_none_or(|stated| stated == self.seen) => Ok(None),
-            _ => Err(Self::INVALID),
-        }
+    fn end(&self) -> Result<Option<Str<'b>>, Fault> {
+        let is_sound = matches!(self.rest, [END]) && self.stated.is_none_or(|stated| stated == self.seen);
+        if is_sound { Ok(None) } else { Err(Self::INVALID) }
     }
 }
 
 impl<'b> Entries<'b> for Listpack<'b> {
     #[inline(always)]
     fn next(&mut self) -> Result<Option<Str<'b>>, Fault> {
-        self.advance(listpack_entry(self.rest))
+        // Short strings and integers, which most entries are, end in a back-length of one byte.
+        let (size, entry) = match *self.rest {
+            [tag, ref rest @ ..] if tag & 0xc0 == 0x80 => {
+                let len = usize::from(tag & 0x3f);
+                let [text @ .., _] = rest.get(..=len).ok_or(Self::INVALID)? else { return Err(Self::INVALID) };
+                (len + 2, Str::Plain(text))
+            }
+            [0xf3, a, b, c, d, _, ..] => (6, Str::Int(i32::from_le_bytes([a, b, c, d]).into())),
+            [0xf2, a, b, c, _, ..] => (5, Str::Int((i32::from_le_bytes([0, a, b, c]) >> 8).into())),
+            [0xf1, a, b, _, ..] => (4, Str::Int(i16::from_le_bytes([a, b]).into())),
+            [0xf4, a, b, c, d, e, f, g, h, _, ..] => (10, Str::Int(i64::from_le_bytes([a, b, c, d, e, f, g, h]))),
+            [number @ 0..0x80, _, ..] => (2, Str::Int(number.into())),
+            [high @ 0xc0..0xe0, low, _, ..] => (3, Str::Int((i16::from_be_bytes([high, low]) << 3 >> 3).into())),
+            [high @ 0xe0..=0xef, low, ..] => self.long_text(2, u16::from_be_bytes([high & 0x0f, low]).into())?,
+            [0xf0, a, b, c, d, ..] => self.long_text(5, u32::from_le_bytes([a, b, c, d]) as usize)?,
+            _ => return self.end(),
+        };
+        (self.rest, self.seen) = (&self.rest[size..], self.seen + 1);
+        Ok(Some(entry))
+    }
+}
+
+impl<'b> Listpack<'b> {
+    /// The whole size and the text of an entry whose tag takes `head` bytes.
+    #[inline(always)]
+    fn long_text(&self, head: usize, len: usize) -> Result<(usize, Str<'b>), Fault> {
+        let (text, after) = self.rest[head..].split_at_checked(len).ok_or(Self::INVALID)?;
+        // The size is repeated in groups of 7 bits. At 2^14 - 1, 2^21 - 1 and 2^28 - 1, Redis before 8.8 and Valkey
+        // before 9.1 write a needless leading zero.
+        let back_length = (head + len).ilog2() as usize / 7 + 1 + usize::from(after.first() == Some(&0));
+        after.get(..back_length).map(|_| (head + len + back_length, Str::Plain(text))).ok_or(Self::INVALID)
     }
 }
 
 impl<'b> Entries<'b> for Ziplist<'b> {
     #[inline(always)]
     fn next(&mut self) -> Result<Option<Str<'b>>, Fault> {
-        self.advance(ziplist_entry(self.rest))
+        let Ok((rest, entry)) = ziplist_entry(self.rest) else { return self.end() };
+        (self.rest, self.seen) = (rest, self.seen + 1);
+        Ok(Some(entry))
     }
 }
 
@@ -102,51 +128,14 @@ fn integer(input: &[u8], width: u8) -> Parsed<'_, Str<'static>> {
 }
 
 #[inline(always)]
-fn listpack_entry(input: &[u8]) -> Parsed<'_, Option<Str<'_>>> {
-    let (body, tag) = byte(input)?;
-    let with_next_byte = |high: u8| byte(body).map(|(rest, low)| (rest, u16::from_be_bytes([high, low])));
-    let (rest, entry) = if tag & 0xc0 == 0x80 {
-        text(body, (tag & 0x3f).into())?
-    } else if tag < 0x80 {
-        (body, Str::Int(tag.into()))
-    } else if tag < 0xe0 {
-        with_next_byte(tag).map(|(rest, bits)| (rest, Str::Int(((bits << 3).cast_signed() >> 3).into())))?
-    } else {
-        match tag {
-            0xf1..=0xf4 => integer(body, [8, 2, 3, 4][usize::from(tag & 3)])?,
-            END => return Ok((body, None)),
-            0xf5.. => return Err(failure(&Listpack::INVALID)),
-            _ => {
-                let (body, len) = match tag {
-                    0xf0 => fixed(body, u32::from_le_bytes)?,
-                    _ => with_next_byte(tag & 0x0f).map(|(rest, len)| (rest, len.into()))?,
-                };
-                let (rest, entry) = text(body, len.into())?;
-                return Ok((back_length(rest, input.len() - rest.len())?.0, Some(entry)));
-            }
-        }
-    };
-    // An entry of under 128 bytes repeats its size in one byte.
-    Ok((byte(rest)?.0, Some(entry)))
-}
-
-/// The copy of an entry's size that follows it, in groups of 7 bits.
-#[inline(always)]
-fn back_length(input: &[u8], size: usize) -> Parsed<'_, &[u8]> {
-    // At 2^14 - 1, 2^21 - 1 and 2^28 - 1, Redis before 8.8 and Valkey before 9.1 write a needless leading zero.
-    let padding = u32::from(input.first() == Some(&0));
-    bytes(input, (size.ilog2() / 7 + 1 + padding).into())
-}
-
-#[inline(always)]
-fn ziplist_entry(input: &[u8]) -> Parsed<'_, Option<Str<'_>>> {
+fn ziplist_entry(input: &[u8]) -> Parsed<'_, Str<'_>> {
     let input = match byte(input)? {
-        (rest, END) => return Ok((rest, None)),
+        (_, END) => return Err(failure(&Ziplist::INVALID)),
         (rest, 0xfe) => fixed(rest, u32::from_le_bytes)?.0,
         (rest, _previous_size) => rest,
     };
     let (body, tag) = byte(input)?;
-    let (rest, entry) = match tag {
+    Ok(match tag {
         0..0x40 => text(body, tag.into())?,
         0x40..0x80 => byte(body).and_then(|(rest, low)| text(rest, u16::from_be_bytes([tag & 0x3f, low]).into()))?,
         0x80 => fixed(body, u32::from_be_bytes).and_then(|(rest, len)| text(rest, len.into()))?,
@@ -157,8 +146,7 @@ fn ziplist_entry(input: &[u8]) -> Parsed<'_, Option<Str<'_>>> {
         0xe0 => integer(body, 8)?,
         0xf1..0xfe => (body, Str::Int(i64::from(tag & 0x0f) - 1)),
         _ => return Err(failure(&Ziplist::INVALID)),
-    };
-    Ok((rest, Some(entry)))
+    })
 }
 
 /// Ascending integers of one width.

@@ -117,7 +117,7 @@ impl<'a> Packed<'a> {
 
     /// Gives `take` each [`Item::Element`], and ahead of a stream entry's fields a
     /// [`StreamItem::Entry`](crate::StreamItem::Entry). No string in them is compressed.
-    #[inline]
+    #[inline(always)]
     pub fn unpack<E: From<Fault>>(
         &self,
         scratch: &mut Scratch,
@@ -126,6 +126,10 @@ impl<'a> Packed<'a> {
         let blob = self.blob.read(scratch)?;
         match (self.container, self.layout) {
             (_, Layout::Entries(base)) => stream_node::unpack(Listpack::open(blob)?, base, take),
+            // The common layouts are named so that the compiler makes a tight loop for each.
+            (Container::Listpack, Layout::Values) => group(Listpack::open(blob)?, Layout::Values, take),
+            (Container::Listpack, Layout::Pairs) => group(Listpack::open(blob)?, Layout::Pairs, take),
+            (Container::Listpack, Layout::Scored) => group(Listpack::open(blob)?, Layout::Scored, take),
             (Container::Listpack, layout) => group(Listpack::open(blob)?, layout, take),
             (Container::Ziplist, layout) => group(Ziplist::open(blob)?, layout, take),
             (Container::Intset, _) => group(Intset::open(blob)?, Layout::Values, take),

@@ -20,19 +20,20 @@ pub fn hash_tag(name: &[u8]) -> Option<&[u8]> {
 fn may_have_brace(name: &[u8]) -> bool {
     const ONES: u64 = u64::from_ne_bytes([1; 8]);
     match name.len() {
-        len @ BLOCK..=64 => {
-            let braces = |start: usize| {
-                let block = name[start.min(len - BLOCK)..].first_chunk().copied().unwrap_or_default();
-                u8x16::from_array(block).simd_eq(u8x16::splat(b'{'))
-            };
-            (braces(0) | braces(16) | braces(32) | braces(48)).any()
-        }
+        BLOCK..=64 => (braces(name, 0) | braces(name, 16) | braces(name, 32) | braces(name, 48)).any(),
         8..BLOCK => [name.first_chunk(), name.last_chunk()].into_iter().flatten().any(|word| {
             let zero_at_braces = u64::from_ne_bytes(*word) ^ (ONES * u64::from(b'{'));
             zero_at_braces.wrapping_sub(ONES) & !zero_at_braces & (ONES << 7) != 0
         }),
         _ => true,
     }
+}
+
+/// The braces in the block at `start`, or in the last block if the name ends before that one does.
+#[inline(always)]
+fn braces(name: &[u8], start: usize) -> u8x16 {
+    let block = name[start.min(name.len() - BLOCK)..].first_chunk().copied().unwrap_or_default();
+    u8x16::from_array(block).simd_eq(u8x16::splat(b'{'))
 }
 
 #[inline(never)]

@@ -25,12 +25,23 @@ pub fn readable(seconds: i64) -> String {
     rfc3339(seconds.saturating_mul(1000)).replace('T', " ").replace(".000Z", " UTC")
 }
 
+/// Each number below 100 as two digits.
+static PAIRS: [[u8; 2]; 100] = {
+    let mut pairs = [[0; 2]; 100];
+    let mut number = 0;
+    while number < 100 {
+        pairs[number as usize] = [b'0' + number / 10, b'0' + number % 10];
+        number += 1;
+    }
+    pairs
+};
+
 /// The number of the day since 1970, and the time of day as `Thh:mm:ss.mmmZ`.
-#[inline]
+#[inline(always)]
 pub fn split(ms: i64) -> (i64, [u8; 14]) {
     let within = ms.rem_euclid(DAY_MS) as u32;
     let (seconds, millis) = (within / 1000, within % 1000);
-    let pair = |number: u32| [b'0' + (number / 10) as u8, b'0' + (number % 10) as u8];
+    let pair = |number: u32| PAIRS[number as usize];
     let ([h, hh], [m, mm], [s, ss]) = (pair(seconds / 3600), pair(seconds / 60 % 60), pair(seconds % 60));
     let ([_, f], [ff, fff]) = (pair(millis / 100), pair(millis % 100));
     (ms.div_euclid(DAY_MS), [b'T', h, hh, b':', m, mm, b':', s, ss, b'.', f, ff, fff, b'Z'])

@@ -22,8 +22,10 @@ pub struct Meter {
     /// Whether the dump has the key's idle time or frequency, which shows a policy that rules out shared integers.
     use_tracked: bool,
     source: Source,
-    /// The answer for a key that is one string or one blob.
-    whole: Footprint,
+    /// The answer, which for one string or one blob is known before the end. Its parts are kept apart, because a copy of
+    /// a freshly written struct stalls the processor.
+    cost: Cost,
+    encoding: Encoding,
     collection: Collection,
     list: List,
     stream: Stream,
@@ -98,7 +100,7 @@ impl Meter {
         match self.route {
             Route::String => {
                 let shares = model.shares_integers & !(model.keeps_encodings & self.use_tracked);
-                self.whole = model.string_key(self.head, &element.value, shares);
+                self.settle(model.string_key(self.head, &element.value, shares));
             }
             Route::Collection => self.collection.element(model, element),
             _ => self.other_element(model, *element),
@@ -134,7 +136,7 @@ impl Meter {
             && self.source.stays_packed(model, container, count)
         {
             let (value, encoding) = model.packed_value(container, length(&packed.blob()), self.source.has_expiries);
-            self.whole = (model.key(self.head) + value).labelled(encoding, model.best_estimate);
+            self.settle((model.key(self.head) + value).labelled(encoding, model.best_estimate));
             return Ok(());
         }
         self.other_packed(model, *packed, count, scratch)
@@ -174,21 +176,30 @@ impl Meter {
     /// Ends the key.
     #[inline(always)]
     pub fn finish(&mut self, model: &Model) -> Footprint {
-        if matches!(self.route, Route::String | Route::Blob) { self.whole } else { self.finish_other(model) }
+        let is_settled = matches!(self.route, Route::String | Route::Blob);
+        let estimate = if is_settled { model.best_estimate } else { self.finish_other(model) };
+        self.cost.labelled(self.encoding, estimate)
+    }
+
+    #[inline(always)]
+    fn settle(&mut self, footprint: Footprint) {
+        self.cost = Cost { reported: footprint.size_in_bytes, held: footprint.allocated_bytes };
+        self.encoding = footprint.encoding;
     }
 
     #[inline(never)]
-    fn finish_other(&mut self, model: &Model) -> Footprint {
+    fn finish_other(&mut self, model: &Model) -> Estimate {
         let key = model.key(self.head);
         let footprint = match self.route {
-            Route::String | Route::Blob => self.whole,
+            Route::String | Route::Blob => return model.best_estimate,
             Route::Collection => self.collection.finish(model, key),
             Route::List => self.list.finish(model, key),
             Route::Stream => self.stream.finish(model, key),
             Route::Array => self.array.finish(model, key),
             Route::Opaque(encoding) => (key + self.opaque).labelled(encoding, Estimate::Rough),
         };
-        Footprint { estimate: footprint.estimate.max(model.best_estimate), ..footprint }
+        self.settle(footprint);
+        footprint.estimate.max(model.best_estimate)
     }
 
     /// What it would take to pack the key just finished, if that is a table within four times its limits.

@@ -1,5 +1,7 @@
 //! Quick writing of short pieces of text. Copies have a fixed width, and the next piece overwrites the excess.
 
+use wide::u8x16;
+
 /// Room that has been set aside for one row.
 pub(super) struct Line<'b> {
     bytes: &'b mut [u8],
@@ -31,12 +33,11 @@ impl<'b> Line<'b> {
     #[inline(always)]
     pub fn number(&mut self, number: u64) {
         match SMALL_NUMBERS.get(number as usize) {
-            Some(&padded @ [.., len]) => self.put_first(len.into(), &padded),
+            Some(padded) => self.put_first(padded[3].into(), padded),
             None if number < 1_000_000 => {
-                let [digits @ .., len] = SMALL_NUMBERS[number as usize / 1000];
-                self.put_first(len.into(), &digits);
-                let [_, low @ ..] = padded_thousand(number as usize % 1000);
-                self.put(&low);
+                let thousands = &SMALL_NUMBERS[number as usize / 1000];
+                self.put_first(thousands[3].into(), thousands);
+                self.put_first(3, &THREE_DIGITS[number as usize % 1000]);
             }
             None => self.put(itoa::Buffer::new().format(number).as_bytes()),
         }
@@ -45,49 +46,72 @@ impl<'b> Line<'b> {
     /// Writes a name that needs neither escapes nor quotes in any format. Otherwise writes nothing and says so.
     #[inline(always)]
     pub fn try_plain(&mut self, name: &[u8]) -> bool {
-        let is_special =
-            |byte: u8| (byte.wrapping_sub(b' ') > b'~' - b' ') | (byte == b'"') | (byte == b',') | (byte == b'\\');
         let room = &mut self.bytes[self.len..][..name.len()];
-        let mut has_special = false;
-        if let (Some(last), Some(last_room)) = (name.last_chunk::<16>(), room.last_chunk_mut::<16>()) {
-            *last_room = *last;
-            let mut special = last.map(|byte| u8::from(is_special(byte)));
-            for (block, room) in name.as_chunks::<16>().0.iter().zip(room.as_chunks_mut::<16>().0) {
-                *room = *block;
-                special = std::array::from_fn(|lane| special[lane] | u8::from(is_special(block[lane])));
+        let special = if let Some(last) = name.last_chunk() {
+            // Three blocks, which may overlap, cover most names without a loop to mispredict.
+            let last_start = name.len() - BLOCK;
+            let mut special = copy_block(name, room, 0) | copy_block(name, room, BLOCK.min(last_start));
+            for start in (2 * BLOCK..last_start).step_by(BLOCK) {
+                special |= copy_block(name, room, start);
             }
-            has_special = special != [0; 16];
+            room[last_start..].copy_from_slice(last);
+            special | special_bytes(*last)
         } else {
-            for (&byte, room) in name.iter().zip(room) {
-                *room = byte;
-                has_special |= is_special(byte);
-            }
-        }
-        self.len += if has_special { 0 } else { name.len() };
-        !has_special
+            room.copy_from_slice(name);
+            let halves =
+                name.first_chunk().zip(name.last_chunk()).map(|(first, last)| [*first, *last].map(u64::from_ne_bytes));
+            special_bytes(match halves {
+                Some([first, last]) => (u128::from(first) << 64 | u128::from(last)).to_ne_bytes(),
+                None => name
+                    .iter()
+                    .fold(u128::from_ne_bytes([b' '; BLOCK]), |block, &byte| block << 8 | u128::from(byte))
+                    .to_ne_bytes(),
+            })
+        };
+        self.len += if special.any() { 0 } else { name.len() };
+        !special.any()
     }
 }
 
-/// The three digits of a number below 1000, after a byte of padding.
+const BLOCK: usize = 16;
+
 #[inline(always)]
-const fn padded_thousand(number: usize) -> [u8; 4] {
-    [0, b'0' + (number / 100) as u8, b'0' + (number / 10 % 10) as u8, b'0' + (number % 10) as u8]
+fn copy_block(name: &[u8], room: &mut [u8], start: usize) -> u8x16 {
+    let block = name[start..].first_chunk().copied().unwrap_or_default();
+    room[start..][..BLOCK].copy_from_slice(&block);
+    special_bytes(block)
 }
 
-/// The digits of each number below 1000, and in the last byte how many they are.
-static SMALL_NUMBERS: [[u8; 4]; 1000] = {
+/// Marks what is not printable ASCII, and quotes, commas and backslashes.
+#[inline(always)]
+fn special_bytes(block: [u8; BLOCK]) -> u8x16 {
+    let bytes = u8x16::from_array(block);
+    let printable = bytes.max(u8x16::splat(b' ')).min(u8x16::splat(b'~')).simd_eq(bytes);
+    !printable
+        | bytes.simd_eq(u8x16::splat(b'"'))
+        | bytes.simd_eq(u8x16::splat(b','))
+        | bytes.simd_eq(u8x16::splat(b'\\'))
+}
+
+/// Each number below 1000 with leading zeros, and a byte of padding.
+static THREE_DIGITS: [[u8; 4]; 1000] = digit_table(true);
+/// Each without leading zeros, and in the last byte how many digits that leaves.
+static SMALL_NUMBERS: [[u8; 4]; 1000] = digit_table(false);
+
+const fn digit_table(keeps_zeros: bool) -> [[u8; 4]; 1000] {
     let mut table = [[0; 4]; 1000];
     let mut number = 0;
     while number < 1000 {
-        table[number] = match padded_thousand(number) {
-            [_, b'0', b'0', ones] => [ones, 0, 0, 1],
-            [_, b'0', tens, ones] => [tens, ones, 0, 2],
-            [_, hundreds, tens, ones] => [hundreds, tens, ones, 3],
+        table[number] = match [b'0' + (number / 100) as u8, b'0' + (number / 10 % 10) as u8, b'0' + (number % 10) as u8]
+        {
+            [b'0', b'0', ones] if !keeps_zeros => [ones, 0, 0, 1],
+            [b'0', tens, ones] if !keeps_zeros => [tens, ones, 0, 2],
+            [hundreds, tens, ones] => [hundreds, tens, ones, 3],
         };
         number += 1;
     }
     table
-};
+}
 
 /// A short text, padded for a copy of fixed width.
 #[derive(Clone, Copy, Default)]

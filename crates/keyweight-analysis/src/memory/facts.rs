@@ -8,7 +8,7 @@ pub(super) struct Line {
     pub product: Product,
     /// Major and minor.
     pub version: (u32, u32),
-    /// Whether its sizes were compared with a running server's.
+    /// Whether its sizes were compared with those of a server that runs the same code.
     pub checked: bool,
     /// The format that it writes, and the newest that it reads.
     pub rdb_version: u16,

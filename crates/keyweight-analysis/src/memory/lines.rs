@@ -153,7 +153,8 @@ const REDIS_8_8: Line = Line {
     ..REDIS_8_6
 };
 
-const VALKEY_7_2: Line = Line { product: Product::Valkey, checked: false, ..REDIS_7_2 };
+/// The fork renamed things, and changed no struct and no step of the loader.
+const VALKEY_7_2: Line = Line { product: Product::Valkey, ..REDIS_7_2 };
 
 const VALKEY_8_0: Line = Line {
     product: Product::Valkey,

@@ -22,6 +22,7 @@ pub mod diff;
 pub mod junit;
 pub mod markdown;
 pub mod partial;
+pub mod parquet;
 pub mod patterns;
 pub mod plan;
 pub mod prometheus;

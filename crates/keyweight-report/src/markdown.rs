@@ -145,3 +145,23 @@ impl<'o> Document<'o> {
         writeln!(self.out, "{}{markdown}", if is_apart { "\n" } else { "" })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nothing_ends_a_code_span_or_block_early() {
+        assert_eq!(["`a", " a ", "  ", "a\nb"].map(code), ["`` `a ``", "`  a  `", "`  `", r"`a\x0ab`"]);
+        let mut out = Vec::new();
+        Document::new(&mut out).code_block("sh", "```\n").unwrap();
+        assert_eq!(out, b"````sh\n```\n````\n");
+    }
+
+    #[test]
+    fn only_words_that_could_be_markup_are_set_apart() {
+        let plain = "1.5 MiB (12.0%) at 13:05:56: see --top.";
+        assert_eq!(text(plain), plain);
+        assert_eq!(text("1. *a* www.b.c :100: :x: #12"), "`1.` `*a*` `www.b.c` `:100`: `:x`: `#12`");
+    }
+}

@@ -8,7 +8,7 @@
 Only hashes, sets and sorted sets have the first three. Nothing changes without --apply.
 While they run, the application must send each write and delete first to the old key and then to the shard.
 
-Needs Python 3.9 and redis-py 5 or later. A cluster is detected. The password may be in REDISCLI_AUTH.
+Needs Python 3.10 and redis-py 5 or later. A cluster is detected. The password may be in REDISCLI_AUTH.
 Exit codes: 0 done, 1 differences or a refusal, 2 wrong usage, 3 the server or the state file failed.
 """
 
@@ -163,44 +163,34 @@ class State:
     deleted: bool = False
 
 
-class Migration:
-    def __init__(self, client: Any, options: argparse.Namespace) -> None:
-        self.client, self.options = client, options
-        self.next_batch_at = self.next_news_at = time.monotonic()
-        url = urlsplit(options.url)
-        place = url.path if url.scheme == "unix" else (url.hostname, url.port)
-        identity = hashlib.sha256(repr((place, options.db, KEY, SHARD_PREFIX, SHARDS)).encode()).hexdigest()[:16]
-        self.path = options.state or Path(f"keyweight-{identity}.json")
-        try:
-            self.state = State(**json.loads(self.path.read_text())) if self.path.exists() else State(identity)
-        except (TypeError, ValueError) as error:
-            raise RefusedError(f"{self.path} is not a state file of this script") from error
-        if self.state.identity != identity:
-            raise RefusedError(f"{self.path} belongs to another key, plan or server")
+class Server:
+    """A standalone server or a cluster, asked in small and throttled steps."""
+
+    def __init__(self, options: argparse.Namespace) -> None:
+        password = getpass.getpass() if options.ask_password else os.environ.get("REDISCLI_AUTH")
+        settings: dict[str, Any] = {"password": password or None, "protocol": 2, "socket_timeout": 60}
+        self.client: Any = redis.Redis.from_url(options.url, db=options.db, **settings)
+        self.is_cluster = bool(self.client.info("cluster").get("cluster_enabled"))
+        if self.is_cluster:
+            if options.db != 0 or options.url.startswith("unix:"):
+                raise RefusedError("a cluster needs a host and a port, and database 0")
+            self.client.close()
+            self.client = redis.RedisCluster.from_url(options.url, **settings)
+        self.options = options
+        self.next_batch_at = time.monotonic()
         self.has_field_ttls = KIND == "hash" and self.knows("HPEXPIRETIME", "FIELDS", 1, "")
         self.has_expire_time = SHARDS > 0 and self.knows("PEXPIRETIME")
 
-    def save(self) -> None:
-        if not self.options.apply:
-            return
-        draft = self.path.with_name(self.path.name + ".new")
-        with open(draft, "w", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-            json.dump(asdict(self.state), file)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(self.path)
+    def route(self) -> dict[str, object]:
+        """Sends a command to the old key's node, even one that has no key or that the client library does not know."""
+        return {"target_nodes": self.client.get_node_from_key(KEY)} if self.is_cluster else {}
 
-    # Talking to the server.
-
-    def ask(self, key: bytes, command: str, *arguments: object) -> Any:
-        """Sends a command to the node that has the key, even one that the client library does not know."""
-        is_cluster = isinstance(self.client, redis.RedisCluster)
-        route = {"target_nodes": self.client.get_node_from_key(key)} if is_cluster else {}
-        return self.client.execute_command(command, *arguments, **route)
+    def run_id(self) -> str:
+        return str(self.client.info("server", **self.route()).get("run_id", ""))
 
     def knows(self, command: str, *arguments: object) -> bool:
         try:
-            self.ask(KEY, command, KEY, *arguments)
+            self.client.execute_command(command, KEY, *arguments, **self.route())
         except redis.ResponseError as error:
             if "unknown command" in str(error).lower():
                 return False
@@ -215,7 +205,7 @@ class Migration:
         for key, arguments in calls.items():
             pipeline.execute_command("EVALSHA", digest, 1, key, KIND, *arguments)
         replies = []
-        for (key, arguments), reply in zip(calls.items(), pipeline.execute(raise_on_error=False)):
+        for (key, arguments), reply in zip(calls.items(), pipeline.execute(raise_on_error=False), strict=True):
             if isinstance(reply, redis.exceptions.NoScriptError):
                 replies.append(self.client.eval(script, 1, key, KIND, *arguments))
             elif isinstance(reply, Exception):
@@ -227,8 +217,8 @@ class Migration:
     def read(self, groups: dict[bytes, list[bytes]]) -> dict[bytes, Entry]:
         replies = self.run(LUA_READ, {key: [int(self.has_field_ttls), *names] for key, names in groups.items()})
         entries = {}
-        for names, reply in zip(groups.values(), replies):
-            for name, value, expiry in zip(names, reply[::2], reply[1::2]):
+        for names, reply in zip(groups.values(), replies, strict=True):
+            for name, value, expiry in zip(names, reply[::2], reply[1::2], strict=True):
                 entries[name] = Entry(value, expiry) if isinstance(value, bytes) and expiry != NO_KEY else ABSENT
         return entries
 
@@ -274,9 +264,37 @@ class Migration:
             self.next_batch_at = time.monotonic() + len(batch) / self.options.rate
             yield batch
 
+
+class Migration:
+    """The commands, and the state that they share."""
+
+    def __init__(self, server: Server, options: argparse.Namespace) -> None:
+        self.server, self.options = server, options
+        self.last_news_at = time.monotonic()
+        url = urlsplit(options.url)
+        place = url.path if url.scheme == "unix" else (url.hostname, url.port)
+        identity = hashlib.sha256(repr((place, options.db, KEY, SHARD_PREFIX, SHARDS)).encode()).hexdigest()[:16]
+        self.path = options.state or Path(f"keyweight-{identity}.json")
+        try:
+            self.state = State(**json.loads(self.path.read_text())) if self.path.exists() else State(identity)
+        except (TypeError, ValueError) as error:
+            raise RefusedError(f"{self.path} is not a state file of this script") from error
+        if self.state.identity != identity:
+            raise RefusedError(f"{self.path} belongs to another key, plan or server")
+
+    def save(self) -> None:
+        if not self.options.apply:
+            return
+        draft = self.path.with_name(self.path.name + ".new")
+        with open(draft, "w", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+            json.dump(asdict(self.state), file)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(self.path)
+
     def progress(self, message: str) -> None:
-        if time.monotonic() >= self.next_news_at + 10:
-            self.next_news_at = time.monotonic()
+        if time.monotonic() >= self.last_news_at + 10:
+            self.last_news_at = time.monotonic()
             say(message)
 
     # Changing the shards.
@@ -288,43 +306,52 @@ class Migration:
         corrected in the same way, until a read finds no change. Any later write reaches the shard by itself, because
         the application writes the old key first.
         """
-        self.state.unsettled = [name.hex() for name in held]
+        earlier = self.state.unsettled
+        self.state.unsettled = earlier + [name.hex() for name in held]
         self.save()
-        wanted = self.read({KEY: list(held)})
+        wanted = self.server.read({KEY: list(held)})
         for _ in range(MOST_ROUNDS):
             groups = by_shard([name for name, entry in held.items() if wanted[name] != entry])
             if not groups:
-                self.state.unsettled = []
+                self.state.unsettled = earlier
                 return
-            key_expiry = max(self.expiry(KEY), NEVER)
+            key_expiry = max(self.server.expiry(KEY), NEVER)
             calls: dict[bytes, list[Any]] = {shard: [key_expiry] for shard in groups}
             for shard, names in groups.items():
                 for name in names:
                     calls[shard] += [name, held[name].encoded(), wanted[name].encoded(), wanted[name].expiry]
-            replies = zip(groups.values(), self.run(LUA_SWAP, calls))
-            held = {name: wanted[name] for names, reply in replies for name, done in zip(names, reply) if done}
-            wanted = self.read({KEY: list(held)})
+            replies = zip(groups.values(), self.server.run(LUA_SWAP, calls), strict=True)
+            held = {
+                name: wanted[name] for names, reply in replies for name, done in zip(names, reply, strict=True) if done
+            }
+            wanted = self.server.read({KEY: list(held)})
         raise RefusedError("some elements change too fast to be copied; run this again")
 
     def settle(self, names: list[bytes]) -> int:
         """Makes the old key win wherever the two sides differ for good. Returns how many did."""
         differences = self.lasting_differences(names)
-        for batch in self.batches(list(differences)):
+        for batch in self.server.batches(list(differences)):
             self.transfer({name: differences[name] for name in batch})
         return len(differences)
 
+    def begin_changes(self) -> None:
+        """Finishes what an interrupted run left half done. An earlier verification no longer counts."""
+        self.state.verified_at = ""
+        self.settle([bytes.fromhex(name) for name in self.state.unsettled])
+        self.state.unsettled = []
+
     def copy_key_expiry(self) -> None:
         for _ in range(MOST_ROUNDS):
-            expiry = self.expiry(KEY)
+            expiry = self.server.expiry(KEY)
             if expiry == NO_KEY:
                 raise RefusedError("the old key has gone; if it was deleted on purpose, unlink the shards too")
-            for shards in self.batches(all_shards()):
+            for shards in self.server.batches(all_shards()):
                 for shard in shards:
                     if expiry == NEVER:
-                        self.client.persist(shard)
+                        self.server.client.persist(shard)
                     else:
-                        self.client.pexpireat(shard, expiry)
-            if expire_together(expiry, self.expiry(KEY)):
+                        self.server.client.pexpireat(shard, expiry)
+            if expire_together(expiry, self.server.expiry(KEY)):
                 return
         raise RefusedError("the old key's TTL changes too fast to be copied")
 
@@ -332,23 +359,27 @@ class Migration:
         """Once the shards are the only truth, the old key must never be copied over them."""
         if self.state.deleted:
             raise RefusedError(f"the old key was already deleted, according to {self.path}")
-        if not self.exists():
+        if not self.server.exists():
             raise RefusedError(f"there is no key {KEY!r} in database {self.options.db}")
 
     def shard_total(self) -> int:
-        return sum(self.length(shard) for shards in self.batches(all_shards()) for shard in shards)
+        return sum(self.server.length(shard) for shards in self.server.batches(all_shards()) for shard in shards)
 
     # Comparing.
 
     def lasting_differences(self, names: list[bytes]) -> dict[bytes, Entry]:
         """The shards' entries that differ from the old key's, other than between the two halves of a dual write."""
         lasting = {}
-        suspects = {name: pair for name, pair in self.read_both(names).items() if not pair[0].agrees(pair[1])}
+        suspects = {name: pair for name, pair in self.server.read_both(names).items() if not pair[0].agrees(pair[1])}
         for _ in range(MOST_ROUNDS):
             if not suspects:
                 break
             time.sleep(self.options.settle)
-            again = {name: pair for name, pair in self.read_both(list(suspects)).items() if not pair[0].agrees(pair[1])}
+            again = {
+                name: pair
+                for name, pair in self.server.read_both(list(suspects)).items()
+                if not pair[0].agrees(pair[1])
+            }
             lasting.update({name: pair[1] for name, pair in again.items() if pair == suspects[name]})
             suspects = {name: pair for name, pair in again.items() if name not in lasting}
         return {**lasting, **{name: pair[1] for name, pair in suspects.items()}}
@@ -358,9 +389,9 @@ class Migration:
         found: set[bytes] = set()
         seen = 0
         for key in [KEY, *all_shards()]:
-            for _, page in self.pages(key):
+            for _, page in self.server.pages(key):
                 strays += [(key, name) for name in page if key not in (KEY, shard_of(name))]
-                pairs = self.read_both(page)
+                pairs = self.server.read_both(page)
                 # What both sides have is compared on the way through the old key.
                 found.update(
                     name for name, (old, new) in pairs.items() if not old.agrees(new) and (key == KEY or old == ABSENT)
@@ -374,10 +405,10 @@ class Migration:
 
     def wrong_expiries(self) -> list[bytes]:
         def is_wrong(shard: bytes) -> bool:
-            expiry = self.expiry(shard)
-            return expiry != NO_KEY and not expire_together(expiry, self.expiry(KEY))
+            expiry = self.server.expiry(shard)
+            return expiry != NO_KEY and not expire_together(expiry, self.server.expiry(KEY))
 
-        wrong = [shard for shards in self.batches(all_shards()) for shard in shards if is_wrong(shard)]
+        wrong = [shard for shards in self.server.batches(all_shards()) for shard in shards if is_wrong(shard)]
         time.sleep(self.options.settle if wrong else 0)
         return [shard for shard in wrong if is_wrong(shard)]
 
@@ -395,33 +426,32 @@ class Migration:
         expiries = self.wrong_expiries()
         self.require_source()
         if count or strays or expiries:
-            say(f"FAILED: {count:,} elements differ, {len(strays):,} are misplaced, {len(expiries):,} shard TTLs differ")
+            say(f"FAILED: different elements {count:,}, misplaced {len(strays):,}, wrong shard TTLs {len(expiries):,}")
             return False
-        say(f"verified: the {SHARDS:,} shards equal the old key, which has {self.length(KEY):,} elements")
+        say(f"verified: the {SHARDS:,} shards equal the old key, which has {self.server.length(KEY):,} elements")
         return True
 
     # The commands.
 
     def copy(self) -> bool:
         self.require_source()
-        total = self.length(KEY)
+        total = self.server.length(KEY)
         if not self.options.apply:
             say(f"would copy {total:,} elements into {SHARDS:,} shards, which hold {self.shard_total():,}; add --apply")
             return True
-        self.settle([bytes.fromhex(name) for name in self.state.unsettled])
-        run_id = self.ask(KEY, "INFO", "server").get("run_id", "")
-        if self.state.cursor and self.state.run_id == str(run_id):
+        self.begin_changes()
+        run_id = self.server.run_id()
+        if self.state.cursor and self.state.run_id == run_id:
             say(f"resuming from {self.path}")
         else:
-            self.state.cursor, self.state.run_id = 0, str(run_id)
+            self.state.cursor, self.state.run_id = 0, run_id
         seen = 0
-        for cursor, page in self.pages(KEY, self.state.cursor):
-            for batch in self.batches(page):
+        for cursor, page in self.server.pages(KEY, self.state.cursor):
+            for batch in self.server.batches(page):
                 self.transfer(dict.fromkeys(batch, ABSENT))
             self.state.cursor = cursor
             seen += len(page)
             self.progress(f"copied {seen:,} of about {total:,} elements")
-        self.state.unsettled = []
         self.save()
         self.copy_key_expiry()
         say(f"copied: went through {seen:,} elements; next, verify")
@@ -438,26 +468,26 @@ class Migration:
             say("these differences would be repaired with --apply:")
             return self.compare()
         self.require_source()
-        if self.shard_total() > 2 * self.length(KEY):
+        if self.shard_total() > 2 * self.server.length(KEY):
             raise RefusedError("the shards hold over twice as much as the old key, which looks like a leftover")
-        self.settle([bytes.fromhex(name) for name in self.state.unsettled])
+        self.begin_changes()
         strays: list[tuple[bytes, bytes]] = []
         repaired = sum(self.settle(names) for names in self.suspects(strays))
         for shard, name in strays:
-            self.client.execute_command({"hash": "HDEL", "set": "SREM", "zset": "ZREM"}[KIND], shard, name)
+            self.server.client.execute_command({"hash": "HDEL", "set": "SREM", "zset": "ZREM"}[KIND], shard, name)
         self.save()
         self.copy_key_expiry()
         say(f"repaired {repaired + len(strays):,} elements; next, verify")
         return True
 
     def delete(self) -> bool:
-        if not self.exists():
+        if not self.server.exists():
             say(f"there is no key {KEY!r} in database {self.options.db}: nothing to delete")
             return True
         if SHARDS and self.options.after_cutover:
             if not self.state.verified_at:
                 raise RefusedError(f"{self.path} records no pass of `verify --apply`, so the key stays")
-            if 2 * self.shard_total() < self.length(KEY):
+            if 2 * self.shard_total() < self.server.length(KEY):
                 raise RefusedError("the shards now hold less than half as much as the old key, so it stays")
             say(f"relying on the verification of {self.state.verified_at}")
         elif SHARDS and not self.compare():
@@ -465,7 +495,7 @@ class Migration:
         if not self.options.apply:
             say(f"would unlink {KEY!r}; add --apply")
             return True
-        self.client.unlink(KEY)
+        self.server.client.unlink(KEY)
         say(f"unlinked {KEY!r}")
         if SHARDS:
             self.state.deleted = True
@@ -503,22 +533,10 @@ def read_options() -> argparse.Namespace:
     return options
 
 
-def connect(options: argparse.Namespace) -> Any:
-    password = getpass.getpass() if options.ask_password else os.environ.get("REDISCLI_AUTH")
-    settings: dict[str, Any] = {"password": password or None, "protocol": 2, "socket_timeout": 60}
-    client: Any = redis.Redis.from_url(options.url, db=options.db, **settings)
-    if not client.info("cluster").get("cluster_enabled"):
-        return client
-    client.close()
-    if options.db != 0 or options.url.startswith("unix:"):
-        raise RefusedError("a cluster needs a host and a port, and database 0")
-    return redis.RedisCluster.from_url(options.url, **settings)
-
-
 def main() -> int:
     options = read_options()
     try:
-        return 0 if getattr(Migration(connect(options), options), options.command)() else 1
+        return 0 if getattr(Migration(Server(options), options), options.command)() else 1
     except RefusedError as error:
         say(f"refused: {error}")
         return 1

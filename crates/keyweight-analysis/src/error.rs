@@ -12,6 +12,9 @@ pub enum Error {
     /// Rows could not be written as they were made.
     #[error("cannot write the output")]
     Output(#[source] io::Error),
+    /// A value could not be written out.
+    #[error(transparent)]
+    Value(#[from] crate::values::ValueError),
     /// The system would not start more threads.
     #[error("cannot start threads")]
     Threads(#[from] rayon::ThreadPoolBuildError),

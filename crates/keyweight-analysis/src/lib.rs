@@ -42,6 +42,7 @@ pub mod slots;
 pub mod summary;
 pub mod time;
 pub mod units;
+pub mod values;
 mod weight;
 
 pub use error::Error;

@@ -55,6 +55,11 @@ pub struct Cursor<'a> {
 }
 
 impl<'a> Cursor<'a> {
+    /// The dump's own bytes, from here to the end of the batch.
+    pub fn rest(&self) -> &'a [u8] {
+        &self.batch.buffer[(self.parser.offset() - self.batch.start.offset()) as usize..self.batch.len]
+    }
+
     /// Gives the visitor events until it has had [`Enough`](crate::Stop::Enough). The next call goes on from there.
     pub fn visit(&mut self, visitor: &mut impl Visitor<'a>) -> Result<(), Error> {
         let (bytes, start) = (&self.batch.buffer[..self.batch.len], self.batch.start.offset());

@@ -74,6 +74,8 @@ pub struct Key<'a> {
     pub idle_seconds: Option<u64>,
     /// The logarithmic access counter, under an LFU policy.
     pub frequency: Option<u8>,
+    /// Whether a module attached metadata to it (Redis 8.6 on). The metadata itself is skipped.
+    pub has_metadata: bool,
 }
 
 /// Why a [`Visitor`] wants no more events.

@@ -91,6 +91,8 @@ impl fmt::Display for StreamId {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct StreamInfo {
+    /// Which layout the dump uses for the stream: 1 (Redis 5.0) to 5 (Redis 8.8).
+    pub version: u8,
     /// Live entries, as `XLEN` counts them.
     pub len: u64,
     /// The highest ID ever added.

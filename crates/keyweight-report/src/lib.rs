@@ -19,6 +19,7 @@
 
 pub mod data;
 pub mod diff;
+pub mod export;
 pub mod junit;
 pub mod markdown;
 pub mod parquet;

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Args, CommandFactory, Parser, Subcommand};
 
-use crate::commands::{big, check, diff, inspect, keys, patterns, plan, report, slots};
+use crate::commands::{big, check, diff, export, inspect, keys, patterns, plan, report, slots};
 use crate::session::Log;
 
 const EXAMPLES: &str = "\
@@ -55,6 +55,8 @@ enum Command {
     Plan(plan::Arguments),
     /// Skew across shards, cluster slots and hash tags
     Slots(slots::Arguments),
+    /// Keys with their values, as JSON Lines or as commands for a server
+    Export(export::Arguments),
 }
 
 /// The options of every command.
@@ -81,6 +83,7 @@ impl Cli {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         match self.command {
             Command::Report(arguments) => arguments.run(&self.global),
+            Command::Export(arguments) => arguments.run(&self.global),
             Command::Keys(arguments) => arguments.run(&self.global),
             Command::Check(arguments) => arguments.run(&self.global),
             Command::Big(arguments) => arguments.run(&self.global),

@@ -1,6 +1,7 @@
 //! Makes keyweight's fixtures and runs its checks on real servers.
 
 mod answers;
+mod check_export;
 mod check_memory;
 mod check_split;
 mod client;
@@ -34,6 +35,8 @@ enum Task {
     CheckMemory(check_memory::Arguments),
     /// Run the script of `keyweight plan` against live servers
     CheckSplit(check_split::Arguments),
+    /// Replay exports into live servers, and compare them with servers that loaded the dumps
+    CheckExport(check_export::Arguments),
 }
 
 fn main() -> Result<()> {
@@ -43,6 +46,7 @@ fn main() -> Result<()> {
         Task::Fixtures => fixtures::run(),
         Task::CheckMemory(arguments) => check_memory::run(&arguments),
         Task::CheckSplit(arguments) => check_split::run(&arguments),
+        Task::CheckExport(arguments) => check_export::run(&arguments),
     }
 }
 

@@ -176,6 +176,11 @@ impl<R: Read + Send> Scan<R> {
         &self.dump
     }
 
+    /// For a pass that does not weigh keys.
+    pub(crate) fn into_parts(self) -> (Reader<R>, Dump, Parallelism) {
+        (self.reader, self.dump, self.parallelism)
+    }
+
     /// Weighs every key. After an error, the sink holds the keys ahead of the damage and perhaps a few behind it.
     ///
     /// Walking a collection's elements costs no more than finding where they end, which is serial anyway. So a key that

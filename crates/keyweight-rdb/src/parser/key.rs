@@ -18,6 +18,7 @@ pub(super) struct Prefixes {
     pub expiry: Option<i64>,
     pub idle_seconds: Option<u64>,
     pub frequency: Option<u8>,
+    pub has_metadata: bool,
 }
 
 impl Prefixes {
@@ -130,7 +131,7 @@ impl<'a, V: Visitor<'a>> Run<'_, 'a, V> {
     fn begin_key(&mut self, name_onwards: &[u8], name: Str<'a>, plan: Plan) -> Key<'a> {
         self.parser.names.open_at = self.offset_of(name_onwards);
         self.parser.storage = Some(plan.storage);
-        let Prefixes { expiry, idle_seconds, frequency } = &mut self.parser.prefixes;
+        let Prefixes { expiry, idle_seconds, frequency, has_metadata } = &mut self.parser.prefixes;
         Key {
             database: self.parser.database,
             name,
@@ -141,6 +142,7 @@ impl<'a, V: Visitor<'a>> Run<'_, 'a, V> {
             expiry: expiry.take(),
             idle_seconds: idle_seconds.take(),
             frequency: frequency.take(),
+            has_metadata: std::mem::take(has_metadata),
         }
     }
 

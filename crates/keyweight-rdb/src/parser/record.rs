@@ -146,7 +146,7 @@ impl<'a, V: Visitor<'a>> Run<'_, 'a, V> {
             opcode::VALKEY_COMMAND if is_valkey => return Err(unsupported("a command inside a forkless sync stream")),
             opcode::KEY_META => {
                 (self.rest, self.parser.outer_left) = count(input)?;
-                self.parser.stage = Stage::KeyMeta;
+                (self.parser.stage, self.parser.prefixes.has_metadata) = (Stage::KeyMeta, true);
                 return Ok(());
             }
             opcode::HASH_TEMPLATE => (self.define_template(input)?, None),

@@ -47,7 +47,8 @@ impl StreamState {
                 (self.next, self.owners_left) = (Part::Groups, groups);
                 let (first_id, max_deleted_id, entries_added) =
                     (more.map(|m| m.0), more.map(|m| m.1), more.map(|m| m.2));
-                (rest, StreamItem::Info(StreamInfo { len, last_id, first_id, max_deleted_id, entries_added, groups }))
+                let info = StreamInfo { version, len, last_id, first_id, max_deleted_id, entries_added, groups };
+                (rest, StreamItem::Info(info))
             }
             Part::Groups if self.owners_left > 0 => {
                 let (rest, (name, last_delivered_id, entries_read, pending)) =

@@ -3,6 +3,7 @@
 pub mod big;
 pub mod check;
 pub mod diff;
+pub mod export;
 pub mod inspect;
 pub mod keys;
 pub mod patterns;

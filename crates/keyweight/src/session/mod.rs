@@ -148,6 +148,11 @@ impl Session {
         self.learnt().failures.clone()
     }
 
+    /// Whether the filter needs each key's size.
+    pub fn filters_by_size(&self) -> bool {
+        self.settings.scan.filter.min_size > 0
+    }
+
     /// The options for a report, with this run's redaction.
     pub fn summary_options(&self, families: family::Options) -> SummaryOptions {
         SummaryOptions { families, redactor: self.settings.redactor.clone(), ..SummaryOptions::default() }

@@ -1,0 +1,210 @@
+//! One pass over a dump that gives the values of the chosen keys, decoded, to an [`Encoder`].
+//!
+//! The keys that begin in a batch are encoded by the thread that read it. A key that runs on into later batches, or
+//! whose text would outgrow that thread's buffer, is encoded in file order and goes straight to the output.
+
+mod buffer;
+mod choice;
+mod lane;
+
+use std::io::{self, Read, Write};
+
+pub use buffer::{Out, Spool, Text};
+pub use choice::{Choice, KeySet};
+use keyweight_rdb::{Batch, DataType, Fault, Storage, StreamItem};
+pub use lane::Tally;
+
+use self::lane::{Lane, Part, Rules};
+use crate::scan::{Dump, Scan, Scanned};
+use crate::{Error, pipeline};
+
+/// The key whose value is being encoded.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Head {
+    /// The database number.
+    pub database: u32,
+    /// Any bytes.
+    pub name: Vec<u8>,
+    /// What the value is.
+    pub data_type: DataType,
+    /// How the dump stores it.
+    pub storage: Storage,
+    /// When it expires, in Unix milliseconds.
+    pub expiry: Option<i64>,
+}
+
+/// One element of any type but a string. What its type does not have is `None`.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Member<'a> {
+    /// The field name, in a hash or a stream entry.
+    pub field: Option<Text<'a>>,
+    /// The value or the member.
+    pub value: Text<'a>,
+    /// The score in a sorted set.
+    pub score: Option<f64>,
+    /// When the field or member expires, in Unix milliseconds.
+    pub expiry: Option<i64>,
+    /// The position in an array.
+    pub index: Option<u64>,
+}
+
+/// A piece of a string key's value. Where the cuts fall depends on the size of the batches.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Piece<'a> {
+    /// The next bytes.
+    pub bytes: &'a [u8],
+    /// The length of the whole value.
+    pub total_len: u64,
+    /// Whether the value starts here.
+    pub is_first: bool,
+    /// Whether the value ends here.
+    pub is_last: bool,
+}
+
+/// Turns values into bytes. Each thread has its own.
+///
+/// A key may be abandoned at any point and given to another encoder, so [`begin`](Self::begin) must forget the last one.
+pub trait Encoder: Send {
+    /// Takes the database of the keys that follow, whenever it changes.
+    fn database(&mut self, _database: u32, _out: &mut Out<'_>) {}
+
+    /// Takes the source of a function library, if the [`Choice`] asks for those.
+    fn function(&mut self, _source: &[u8], _out: &mut Out<'_>) -> Step {
+        Ok(())
+    }
+
+    /// Starts a key.
+    fn begin(&mut self, key: &Head, out: &mut Out<'_>) -> Step;
+
+    /// Takes the next piece of a string.
+    fn piece(&mut self, key: &Head, piece: Piece<'_>, out: &mut Out<'_>) -> Step;
+
+    /// Takes the next element of any other type.
+    fn member(&mut self, key: &Head, member: Member<'_>, out: &mut Out<'_>) -> Step;
+
+    /// Takes a stream's bookkeeping. Its names are not compressed.
+    fn stream(&mut self, key: &Head, item: StreamItem<'_>, out: &mut Out<'_>) -> Step;
+
+    /// Takes the index at which an array was last inserted into, ahead of its elements.
+    fn array_cursor(&mut self, cursor: u64);
+
+    /// Ends a key. `stored` has the dump's own bytes of what follows a module's ID, or a stream's
+    /// [`Info`](StreamItem::Info); for other types it is empty.
+    fn end(&mut self, key: &Head, stored: &Spool, out: &mut Out<'_>) -> Step;
+}
+
+/// The outcome of one step of encoding.
+pub type Step = Result<(), Halt>;
+
+/// Why encoding cannot go on.
+#[derive(Debug)]
+pub struct Halt(Box<Cause>);
+
+#[derive(Debug)]
+enum Cause {
+    /// The thread's buffer is full, so the key must wait for its turn.
+    Full,
+    Fault(Fault),
+    Refused(String),
+    Failed(Error),
+}
+
+impl Halt {
+    /// The format cannot carry this, such as "a score that is not a number".
+    #[cold]
+    pub fn cannot_carry(what: impl Into<String>) -> Self {
+        Cause::Refused(what.into()).into()
+    }
+}
+
+impl From<Cause> for Halt {
+    #[cold]
+    fn from(cause: Cause) -> Self {
+        Self(Box::new(cause))
+    }
+}
+
+impl From<Fault> for Halt {
+    fn from(fault: Fault) -> Self {
+        Cause::Fault(fault).into()
+    }
+}
+
+/// Why a value could not be written out.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ValueError {
+    /// The format has no way to say something that the dump holds.
+    #[error("{dump}: {subject} has {what}, which this format cannot carry; leave it out with a filter")]
+    CannotCarry {
+        /// The dump's name.
+        dump: String,
+        /// The key or library, as printable text.
+        subject: String,
+        /// What it holds.
+        what: String,
+    },
+    /// A large part of a value could not be set aside.
+    #[error("cannot set a large value aside in {}", std::env::temp_dir().display())]
+    Spool(#[source] io::Error),
+}
+
+/// A dump whose values have been written.
+pub struct Encoded {
+    /// The dump, read to its end and verified.
+    pub scanned: Scanned,
+    /// What was written, and what was not.
+    pub tally: Tally,
+}
+
+/// Writes the keys that pass both the scan's filter and `choice`, in file order.
+///
+/// # Panics
+///
+/// If the filter has a `min_size` and `choice` has no [`KeySet`]: a size is known only after the value has gone by.
+pub fn encode<R: Read + Send, E: Encoder>(
+    scan: Scan<R>,
+    choice: &Choice<'_>,
+    new_encoder: impl Fn(&Dump) -> E,
+    output: &mut (dyn Write + Send),
+) -> Result<Encoded, Error> {
+    /// What all threads together may hold ahead of its turn.
+    const BYTES_AHEAD: usize = 12 << 20;
+
+    let (mut reader, dump, parallelism) = scan.into_parts();
+    assert!(dump.filter.min_size == 0 || choice.among.is_some(), "a least size needs the keys of an earlier pass");
+    let rules = Rules::new(&dump, choice);
+    let room = BYTES_AHEAD / parallelism.threads().max(2);
+    let mut workers: Vec<_> = (0..parallelism.threads()).map(|_| (Lane::new(new_encoder(&dump)), Vec::new())).collect();
+    let (mut seam, mut seam_bytes) = (Lane::new(new_encoder(&dump)), Vec::new());
+
+    let work = |(lane, bytes): &mut (Lane<E>, Vec<u8>), batch: &Batch| {
+        bytes.clear();
+        lane.start_afresh();
+        if batch.begins_key() {
+            lane.run(&rules, batch, Part::FromKey(0), &mut Out::up_to(bytes, room))
+        } else {
+            Ok(())
+        }
+    };
+    let commit = |(lane, bytes): &mut (Lane<E>, Vec<u8>), batch: &Batch| {
+        let mut out = Out::to_writer(&mut seam_bytes, output);
+        seam.run(&rules, batch, Part::BeforeKeys, &mut out)?;
+        if batch.begins_key() {
+            let left_from = seam.take_over(lane, &mut out);
+            out.write_through(bytes)?;
+            if let Some(key) = left_from {
+                seam.run(&rules, batch, Part::FromKey(key), &mut out)?;
+            }
+        }
+        out.write_through(&[])
+    };
+    pipeline::run(&mut reader, &mut workers, work, commit)?;
+
+    let tally = workers.into_iter().fold(seam.tally, |sum, (lane, _)| sum.merge(lane.tally));
+    let trailer = reader.trailer().expect("the pipeline ends at the trailer or at an error").clone();
+    Ok(Encoded { scanned: Scanned { dump, trailer, skipped_keys: tally.skipped_keys }, tally })
+}

@@ -144,7 +144,13 @@ fn float_len(number: f64) -> u64 {
 }
 
 fn float_text(number: f64) -> String {
-    format!("{number:?}")
+    // An array keeps a string as a number only if it prints back the same, and in these ranges that is in full.
+    const LARGEST_WHOLE: f64 = (1u64 << 62) as f64;
+    match number.abs() {
+        1e16..=LARGEST_WHOLE => format!("{number:.1}"),
+        1e-6..1e-4 => format!("{number}"),
+        _ => format!("{number:?}"),
+    }
 }
 
 #[inline]
@@ -167,6 +173,13 @@ mod tests {
         let powers = (0..19).map(|exponent| 10i64.pow(exponent)).chain((0..63).map(|exponent| 1 << exponent));
         for number in powers.flat_map(|power| [power - 1, power, -power, 1 - power]).chain([i64::MIN, i64::MAX]) {
             assert_eq!(decimal_len(number), number.to_string().len() as u64, "{number}");
+        }
+    }
+
+    #[test]
+    fn floats_have_the_text_that_an_array_was_given() {
+        for text in ["3.0", "-0.0", "0.000003", "10000000000000000.0", "-1441151880758558720.0"] {
+            assert_eq!(Str::Float(text.parse().unwrap()).read(&mut Scratch::default()), Ok(text.as_bytes()));
         }
     }
 

@@ -176,9 +176,9 @@ impl<R: Read + Send> Scan<R> {
         &self.dump
     }
 
-    /// For a pass that does not weigh keys.
-    pub(crate) fn into_parts(self) -> (Reader<R>, Dump, Parallelism) {
-        (self.reader, self.dump, self.parallelism)
+    /// For a pass that does not weigh keys. The flag is [`Scanned::ended_early`].
+    pub(crate) fn into_parts(self) -> (Reader<R>, Dump, Parallelism, bool) {
+        (self.reader, self.dump, self.parallelism, self.ends_early)
     }
 
     /// Weighs every key. After an error, the sink holds the keys ahead of the damage and perhaps a few behind it.

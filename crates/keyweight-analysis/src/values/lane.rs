@@ -1,51 +1,15 @@
 //! Turns the events of a batch into calls on an [`Encoder`].
 
-use std::collections::BTreeSet;
-
 use keyweight_rdb::{
     Batch, Chunk, DataType, Decoder, Element, Event, Item, Key, Scratch, Stop, Storage, Str, StreamItem, Visitor,
 };
 
-use super::{Cause, Choice, Encoder, Halt, Head, Member, Out, Piece, Spool, Step, Text, ValueError};
+use super::{Cause, Choice, Encoder, Halt, Head, Member, Out, Piece, Spool, Step, Tally, Text, ValueError};
 use crate::scan::Dump;
 use crate::{Error, name};
 
 /// A compressed string that inflates to more than this waits for its turn, so that only one is in memory at a time.
 const OUTSIZED: u64 = 512 << 10;
-
-/// What a pass wrote, and what it did not.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Tally {
-    /// The keys that were written.
-    pub keys: u64,
-    /// The keys that were not chosen.
-    pub skipped_keys: u64,
-    /// The written keys that expire by [`Choice::expired_by`].
-    pub expired_keys: u64,
-    /// The fields and members of the other written keys that do.
-    pub expired_fields: u64,
-    /// The function libraries in the dump, written or not.
-    pub functions: u64,
-    /// The modules that keep data outside any key, which is never written.
-    pub modules: BTreeSet<String>,
-    /// Those of [`Choice::names`] that were written.
-    pub found: BTreeSet<Vec<u8>>,
-}
-
-impl Tally {
-    /// The sum of two.
-    pub fn merge(mut self, other: Self) -> Self {
-        self.keys += other.keys;
-        self.skipped_keys += other.skipped_keys;
-        self.expired_keys += other.expired_keys;
-        self.expired_fields += other.expired_fields;
-        self.functions += other.functions;
-        self.modules.extend(other.modules);
-        self.found.extend(other.found);
-        self
-    }
-}
 
 /// What holds for a whole pass.
 pub(super) struct Rules<'r> {

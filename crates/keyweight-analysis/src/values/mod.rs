@@ -6,13 +6,14 @@
 mod buffer;
 mod choice;
 mod lane;
+mod tally;
 
 use std::io::{self, Read, Write};
 
 pub use buffer::{Out, Spool, Text};
 pub use choice::{Choice, KeySet};
 use keyweight_rdb::{Batch, DataType, Fault, Storage, StreamItem};
-pub use lane::Tally;
+pub use tally::Tally;
 
 use self::lane::{Lane, Part, Rules};
 use crate::scan::{Dump, Scan, Scanned};
@@ -174,7 +175,7 @@ pub fn encode<R: Read + Send, E: Encoder>(
     /// What all threads together may hold ahead of its turn.
     const BYTES_AHEAD: usize = 12 << 20;
 
-    let (mut reader, dump, parallelism) = scan.into_parts();
+    let (mut reader, dump, parallelism, ended_early) = scan.into_parts();
     assert!(dump.filter.min_size == 0 || choice.among.is_some(), "a least size needs the keys of an earlier pass");
     let rules = Rules::new(&dump, choice);
     let room = BYTES_AHEAD / parallelism.threads().max(2);
@@ -206,5 +207,5 @@ pub fn encode<R: Read + Send, E: Encoder>(
 
     let tally = workers.into_iter().fold(seam.tally, |sum, (lane, _)| sum.merge(lane.tally));
     let trailer = reader.trailer().expect("the pipeline ends at the trailer or at an error").clone();
-    Ok(Encoded { scanned: Scanned { dump, trailer, skipped_keys: tally.skipped_keys }, tally })
+    Ok(Encoded { scanned: Scanned { dump, trailer, skipped_keys: tally.skipped_keys, ended_early }, tally })
 }

@@ -53,6 +53,25 @@ impl Decoder {
             other => take(other),
         }
     }
+
+    /// Like [`decode`](Self::decode) for one element, but its compressed strings come as [`Chunk`]s and are never held
+    /// whole. A string can inflate to 88 times what it takes in a buffer.
+    pub fn decode_in_chunks(
+        &mut self,
+        mut element: Element<'_>,
+        mut take: impl FnMut(Event<'_>) -> Result<(), Stop>,
+    ) -> Result<(), Stop> {
+        for (string, is_field) in [(element.field.as_mut(), true), (Some(&mut element.value), false)] {
+            if let Some(string) = string
+                && let Str::Lzf { stored, len } = *string
+            {
+                let chunk = Chunk { is_field, bytes: stored, compressed: true, total_len: len, is_last: true };
+                self.decode(Event::Item(Item::Chunk(chunk)), &mut take)?;
+                *string = Str::Chunked { len };
+            }
+        }
+        self.strings.item(Item::Element(element), &mut take)
+    }
 }
 
 impl Strings {

@@ -277,3 +277,12 @@ fn a_least_size_chooses_by_the_servers_sizes_and_leaves_functions_out() {
     let notices = export.notices();
     assert!(notices[0].contains("function libraries (1)") && notices[1].contains("matches none of"), "{notices:?}");
 }
+
+#[test]
+fn a_salvaged_dump_gives_its_whole_keys_and_no_part_of_the_next() {
+    let dump: &[u8] = b"REDIS0011\0\x01a\x01v\x02\x01s\x02\x01x\x05cu";
+    let open = || Scan::open("dump", dump, &ScanOptions::default()).unwrap().ending_early();
+    let mut bytes = Vec::new();
+    Export::new(Resp).add_dump(open(), Some(&KeySet::gather(open()).unwrap()), &mut bytes).unwrap();
+    assert_eq!(commands(&bytes), ["SELECT 0", "SET a v"]);
+}

@@ -211,17 +211,26 @@ impl<R: Read + Send> Scan<R> {
         let skipped_keys = lanes.iter().map(|lane| lane.scale.skipped_keys).sum();
         let names = Sample::union(lanes.iter_mut().filter_map(|lane| lane.scale.sample.take()));
         lanes.into_iter().for_each(|lane| sink.retire(lane.worker));
-        let trailer = match result {
-            Ok(()) => self.reader.trailer().expect("the pipeline ends at the trailer or at an error").clone(),
-            Err(Error::Dump(error)) if self.ends_early && matches!(error.kind(), ErrorKind::Truncated) => {
-                Trailer::in_place_of(&error)
-            }
-            Err(error) => return Err(error),
-        };
+        let trailer = trailer_after(result, &self.reader, self.ends_early)?;
         if let Some(fingerprint) = &self.fingerprint {
             fingerprint.get_or_init(|| Fingerprint::of_scan(dump, &trailer, names));
         }
         Ok(Scanned { dump: self.dump, trailer, skipped_keys, ended_early: self.ends_early })
+    }
+}
+
+/// How a dump ended, given how the pipeline did.
+pub(crate) fn trailer_after<R: Read>(
+    result: Result<(), Error>,
+    reader: &Reader<R>,
+    ends_early: bool,
+) -> Result<Trailer, Error> {
+    match result {
+        Ok(()) => Ok(reader.trailer().expect("the pipeline ends at the trailer or at an error").clone()),
+        Err(Error::Dump(error)) if ends_early && matches!(error.kind(), ErrorKind::Truncated) => {
+            Ok(Trailer::in_place_of(&error))
+        }
+        Err(error) => Err(error),
     }
 }
 

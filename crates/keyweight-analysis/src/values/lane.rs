@@ -8,7 +8,7 @@ use super::{Cause, Choice, Encoder, Halt, Head, Member, Out, Piece, Spool, Step,
 use crate::scan::Dump;
 use crate::{Error, name};
 
-/// A compressed string that inflates to more than this waits for its turn, so that only one is in memory at a time.
+/// A compressed string that inflates to more than this waits for its turn. Then only a blob is held whole.
 const OUTSIZED: u64 = 512 << 10;
 
 /// What holds for a whole pass.
@@ -195,10 +195,13 @@ impl<'a, E: Encoder> Visitor<'a> for Decoding<'_, '_, '_, E> {
             }
             Event::Item(_) if !run.is_active || !run.lane.open.is_chosen => return Ok(()),
             Event::Item(item) if is_outsized(item) => {
-                run.lane.open.was_outsized = true;
                 if run.out.is_ahead() {
                     return run.settle(Err(Cause::Full.into()));
                 }
+                if let Item::Element(element) = item {
+                    return run.take_in_chunks(*element, decoder);
+                }
+                run.lane.open.was_outsized = true;
             }
             Event::EndKey { .. } if run.is_active && run.lane.open.was_outsized => **decoder = Decoder::default(),
             _ => {}
@@ -247,6 +250,12 @@ impl<E: Encoder> Run<'_, '_, E> {
             other => self.rare(other),
         };
         self.settle(step)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn take_in_chunks(&mut self, element: Element<'_>, decoder: &mut Decoder) -> Result<(), Stop> {
+        decoder.decode_in_chunks(element, &mut |event: Event<'_>| self.take(event))
     }
 
     #[inline(always)]

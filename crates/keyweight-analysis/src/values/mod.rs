@@ -16,7 +16,7 @@ use keyweight_rdb::{Batch, DataType, Fault, Storage, StreamItem};
 pub use tally::Tally;
 
 use self::lane::{Lane, Part, Rules};
-use crate::scan::{Dump, Scan, Scanned};
+use crate::scan::{Dump, Scan, Scanned, trailer_after};
 use crate::{Error, pipeline};
 
 /// The key whose value is being encoded.
@@ -165,7 +165,8 @@ pub struct Encoded {
 ///
 /// # Panics
 ///
-/// If the filter has a `min_size` and `choice` has no [`KeySet`]: a size is known only after the value has gone by.
+/// If `choice` has no [`KeySet`] though the filter has a `min_size` or the scan may end early. A key's size, and
+/// whether it is whole, are known only after its value has gone by.
 pub fn encode<R: Read + Send, E: Encoder>(
     scan: Scan<R>,
     choice: &Choice<'_>,
@@ -176,7 +177,8 @@ pub fn encode<R: Read + Send, E: Encoder>(
     const BYTES_AHEAD: usize = 12 << 20;
 
     let (mut reader, dump, parallelism, ended_early) = scan.into_parts();
-    assert!(dump.filter.min_size == 0 || choice.among.is_some(), "a least size needs the keys of an earlier pass");
+    let needs_earlier_pass = dump.filter.min_size > 0 || ended_early;
+    assert!(choice.among.is_some() || !needs_earlier_pass, "the keys of an earlier pass are missing");
     let rules = Rules::new(&dump, choice);
     let room = BYTES_AHEAD / parallelism.threads().max(2);
     let mut workers: Vec<_> = (0..parallelism.threads()).map(|_| (Lane::new(new_encoder(&dump)), Vec::new())).collect();
@@ -203,9 +205,8 @@ pub fn encode<R: Read + Send, E: Encoder>(
         }
         out.write_through(&[])
     };
-    pipeline::run(&mut reader, &mut workers, work, commit)?;
+    let trailer = trailer_after(pipeline::run(&mut reader, &mut workers, work, commit), &reader, ended_early)?;
 
     let tally = workers.into_iter().fold(seam.tally, |sum, (lane, _)| sum.merge(lane.tally));
-    let trailer = reader.trailer().expect("the pipeline ends at the trailer or at an error").clone();
     Ok(Encoded { scanned: Scanned { dump, trailer, skipped_keys: tally.skipped_keys, ended_early }, tally })
 }

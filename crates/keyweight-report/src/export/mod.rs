@@ -59,7 +59,7 @@ impl Export {
         Self { names, drops_expiries: false, has_source: false, now: None, format, tally, notices }
     }
 
-    /// Writes a dump's keys in file order. A filter with a least size needs `among`, from an earlier pass.
+    /// Writes a dump's keys in file order. A least size, or a scan that may end early, needs `among`, from an earlier pass.
     pub fn add_dump<R: Read + Send>(
         &mut self,
         scan: Scan<R>,
@@ -97,8 +97,8 @@ impl Export {
             own.push(format!("what modules keep outside keys, such as index definitions, is not exported ({modules})"));
         }
         let mut notices = scanned.notices();
-        if choice.among.is_none() {
-            // No key was weighed, so the limits of the memory model do not matter.
+        if dump.filter.min_size == 0 {
+            // No key was chosen by its size, so the limits of the memory model do not matter.
             let of_model = dump.model.notices();
             notices.retain(|notice| !of_model.iter().any(|text| notice.ends_with(text)));
             if dump.recorded_model.is_some() {

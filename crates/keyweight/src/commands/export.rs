@@ -70,14 +70,13 @@ impl Arguments {
         export.has_source = session.inputs.len() > 1;
         export.now = UNIX_EPOCH.elapsed().ok().and_then(|since| since.as_millis().try_into().ok());
 
-        // A key's size is known only once its value has gone by.
-        let mut large_enough = BTreeMap::new();
-        if session.filters_by_size() {
+        let mut chosen = BTreeMap::new();
+        if session.chooses_after_values() {
             session.inputs.iter_mut().try_for_each(Input::pin)?;
-            large_enough.extend(session.each(|number, scan| Ok((number, KeySet::gather(scan)?)))?);
+            chosen.extend(session.each(|number, scan| Ok((number, KeySet::gather(scan)?)))?);
         }
         session.shows_progress &= !output.is_terminal();
-        session.each(|number, scan| export.add_dump(scan, large_enough.get(&number), output.stream()))?;
+        session.each(|number, scan| export.add_dump(scan, chosen.get(&number), output.stream()))?;
         output.finish(|_| Ok(()))?;
         session.notify(&export.notices());
         Ok(ExitCode::SUCCESS)

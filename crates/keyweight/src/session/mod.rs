@@ -148,9 +148,9 @@ impl Session {
         self.learnt().failures.clone()
     }
 
-    /// Whether the filter needs each key's size.
-    pub fn filters_by_size(&self) -> bool {
-        self.settings.scan.filter.min_size > 0
+    /// Whether it takes a key's whole value to tell if the key counts: for its size, or as damage may cut it short.
+    pub fn chooses_after_values(&self) -> bool {
+        self.settings.scan.filter.min_size > 0 || self.settings.salvages
     }
 
     /// The options for a report, with this run's redaction.

@@ -160,7 +160,7 @@ impl Trial<'_> {
         let planned = plan["split"]["after"]["size_in_bytes"].as_f64().context("the plan has no size")?;
         let error = (planned / size as f64 - 1.0) * 100.0;
         println!("the planned memory is {error:+.1}% from the {size} bytes of the shards");
-        ensure!(error.abs() < 15.0, "the planned memory is too far off");
+        ensure!(error.abs() < 5.0, "the planned memory is too far off");
         Ok(())
     }
 
@@ -241,6 +241,8 @@ impl Trial<'_> {
                 slow.push((microseconds, words.first().map(|word| escape(word)).unwrap_or_default()));
             }
         }
+        // Reading and clearing the log is this check's own work.
+        slow.retain(|(_, command)| command != "SLOWLOG");
         let (longest, command) = slow.iter().max().cloned().unwrap_or((0, "none".into()));
         println!("{} commands took over 1 ms; the slowest: {command}, {longest} µs", slow.len());
         ensure!(longest <= self.limit * 1000, "a command took over {} ms", self.limit);

@@ -130,6 +130,17 @@ impl Heavy {
             total += key.allocated_bytes.min(MOST_LOAD) + KEY_LOAD;
         }
         let bar = if self.has_overflowed { total / STANDS_OUT } else { 0 };
+        if !self.tracked.is_empty() || cells.iter().any(|&cell| cell >= bar) {
+            self.track(&cells, bar);
+        }
+        self.window.clear();
+        if self.tracked.len() > self.capacity {
+            self.keep_heavier_half();
+        }
+    }
+
+    /// Counts the window's keys whose labels are tracked, or lie in a cell that reaches `bar`.
+    fn track(&mut self, cells: &[u64; 1 << CELL_BITS], bar: u64) {
         for (index, key) in self.window.list.iter().enumerate() {
             let bit = place(key.label, FILTER_BITS);
             let stands_out = cells[place(key.label, CELL_BITS)] >= bar;
@@ -144,16 +155,15 @@ impl Heavy {
                 }
             }
         }
-        self.window.clear();
-        if self.tracked.len() > self.capacity {
-            self.keep_heavier_half();
-        }
     }
 
+    /// Labels with a small key or two go in any case: where all are such, later windows then need no second look.
     fn keep_heavier_half(&mut self) {
         self.has_overflowed = true;
         self.filter.fill(0);
-        for tracked in self.take_sorted().into_iter().take(self.capacity / 2) {
+        for tracked in
+            self.take_sorted().into_iter().take(self.capacity / 2).filter(|it| load(it.weight) >= 3 * KEY_LOAD)
+        {
             let bit = place(tracked.label, FILTER_BITS);
             self.filter[bit / 64] |= 1 << (bit % 64);
             self.tracked.insert(tracked.label, tracked);

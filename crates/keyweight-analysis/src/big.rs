@@ -10,6 +10,7 @@ use crate::{Error, Weight};
 
 /// The limits above which a key is big. Sizes are compared with `size_in_bytes`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Thresholds {
     /// A larger string is big. So is any larger value without a count of elements, such as a module's.
     pub big_string_bytes: u64,
@@ -34,6 +35,7 @@ impl Default for Thresholds {
 
 /// How far over the thresholds a key is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Bigness {
     /// Worth a look.

@@ -9,6 +9,7 @@ const PRECISION: u32 = 5;
 ///
 /// It is stored as `[lowest value of the bucket, count]` pairs.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(from = "Vec<(u64, u64)>", into = "Vec<(u64, u64)>")]
 pub struct Histogram {
     counts: Vec<u64>,

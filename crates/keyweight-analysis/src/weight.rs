@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 /// How many keys there are in some group, and their memory.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Weight {
     /// The number of keys.
     pub keys: u64,

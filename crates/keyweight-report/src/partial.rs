@@ -37,17 +37,22 @@ pub fn folded(
     edit_lines(failures, out, write, |_, line| format!("(partial);{line}"))
 }
 
+/// A JSON object with `"partial": true`.
+pub fn json(failures: &[Failure], object: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
+    write_json(&Marked { object, partial: !failures.is_empty() }, out)
+}
+
 /// A JSON array whose objects each have `"partial": true`.
 pub fn json_rows(failures: &[Failure], rows: &[impl Serialize], out: &mut dyn Write) -> io::Result<()> {
-    #[derive(Serialize)]
-    struct Marked<R> {
-        #[serde(flatten)]
-        row: R,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        partial: Option<bool>,
-    }
-    let partial = (!failures.is_empty()).then_some(true);
-    write_json(&Vec::from_iter(rows.iter().map(|row| Marked { row, partial })), out)
+    write_json(&Vec::from_iter(rows.iter().map(|object| Marked { object, partial: !failures.is_empty() })), out)
+}
+
+#[derive(Serialize)]
+struct Marked<T> {
+    #[serde(flatten)]
+    object: T,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    partial: bool,
 }
 
 fn edit_lines(

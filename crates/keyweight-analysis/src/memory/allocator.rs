@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 /// The step between jemalloc's smallest size classes. `MEMORY MALLOC-STATS` prints it as `Quantum size`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(into = "u64", try_from = "u64")]
 pub enum Quantum {
     /// The jemalloc that Redis and Valkey bundle.

@@ -20,6 +20,7 @@ pub struct Footprint {
 
 /// How a server keeps a value.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Encoding {
     /// A string that is an integer, kept in its object.
@@ -77,6 +78,7 @@ impl fmt::Display for Encoding {
 
 /// How far a size can be trusted. The greater of two is the less certain.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Estimate {
     /// The server gives this very number.

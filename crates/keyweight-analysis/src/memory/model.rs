@@ -42,6 +42,7 @@ pub struct Model {
 
 /// What a [`Model`] takes for granted. It displays as a phrase such as `Redis 7.2, jemalloc with 8-byte steps`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Assumptions {
     /// The release line, such as `Redis 7.2`.

@@ -34,6 +34,7 @@ pub use syntax::PatternError;
 
 /// A set of key names. Patterns compare, sort and hash by their printed text.
 #[derive(Clone, Deserialize, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(try_from = "String", into = "String")]
 pub struct Pattern {
     text: String,

@@ -36,6 +36,7 @@ pub const SCHEMA_VERSION: u32 = 1;
 
 /// All that one pass learns about one dump or a fleet of them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Report {
     /// The version of this format.
@@ -45,7 +46,7 @@ pub struct Report {
     /// Whether keys are missing because an input failed.
     #[serde(default)]
     pub partial: bool,
-    /// Those inputs.
+    /// The inputs that failed.
     #[serde(default)]
     pub failures: Vec<Failure>,
     /// The sums over all keys that passed the filters.
@@ -87,6 +88,7 @@ pub struct Report {
 
 /// The sums over all keys.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Totals {
     /// The keys and their memory.
@@ -111,6 +113,7 @@ pub struct Totals {
 
 /// Percentiles of `size_in_bytes`, rounded down by less than 1 part in 32. Null without keys.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Sizes {
     /// The median.

@@ -12,6 +12,7 @@ use crate::pattern::Pattern;
 
 /// One key family, or all those that a cut list leaves out.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct PatternRow {
     /// It matches all of the family's keys. In the row for the rest it is `*`.
@@ -56,6 +57,7 @@ pub struct PatternRow {
 
 /// A family's big keys of one type.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct BigGroup {
     /// The server's answer to `TYPE`.

@@ -12,6 +12,7 @@ use crate::pattern::Pattern;
 
 /// One dump.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Source {
     /// Its path, or `stdin`.
@@ -52,6 +53,7 @@ pub struct Source {
 
 /// An input that could not be read to its end.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Failure {
     /// Its path, or `stdin`.
     pub source: String,
@@ -70,6 +72,7 @@ impl std::fmt::Display for Failure {
 
 /// The keys of a what-if, as the dumps record them.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct WhatIf {
     /// The keys and their memory.
@@ -83,6 +86,7 @@ pub struct WhatIf {
 
 /// The keys of one database.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct DatabaseRow {
     /// Its number.
@@ -109,6 +113,7 @@ impl Row for DatabaseRow {
 
 /// The keys of one type.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct TypeRow {
     /// The server's answer to `TYPE`.
@@ -143,6 +148,7 @@ impl Row for TypeRow {
 
 /// The keys of one type in one encoding.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct EncodingRow {
     /// The server's answer to `OBJECT ENCODING`.
@@ -170,6 +176,7 @@ impl Row for EncodingRow {
 
 /// One key, with the columns of the per-key listing. A report inflates no values, so it lacks `len_largest_element`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct KeyRow {
     /// The database number.
@@ -209,6 +216,7 @@ pub struct KeyRow {
 
 /// A key that stands for a group: enough to find it again.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct KeyRef {
     /// The name as printable text, or redacted.

@@ -10,6 +10,7 @@ use crate::summary::SummaryOptions;
 
 /// The options that shaped a report and cannot be changed without its dumps.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Scope {

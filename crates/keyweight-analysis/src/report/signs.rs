@@ -12,6 +12,7 @@ use crate::pattern::Pattern;
 
 /// Something amiss with a key. Each comes with an amount, by which the worst key is chosen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Sign {
@@ -49,6 +50,7 @@ pub enum Sign {
 
 /// A family's keys with one sign.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct SignRow {
     /// What is amiss.
@@ -96,6 +98,7 @@ impl Row for SignRow {
 
 /// A family's tables that the same higher limits would pack.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct CliffRow {
     /// The limits that they are over, with the values that the sizes assume.
@@ -124,6 +127,7 @@ impl Row for CliffRow {
 
 /// The keys that expire in one second. Among very many seconds, a light one's figures can be too low.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ExpirySecond {
     /// In Unix seconds.

@@ -16,6 +16,7 @@ const NOTABLE: u64 = 10;
 
 /// How the keys spread over shards, slots and hash tags.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Skew {
     /// Each dump, if there are several.
@@ -30,6 +31,7 @@ pub struct Skew {
 
 /// One dump, or one shard of a preview.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ShardRow {
     /// The name of its dump. In a preview, its first and last slot.
@@ -47,6 +49,7 @@ pub struct ShardRow {
 
 /// One cluster slot.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct SlotRow {
     /// Its number. Null if redacted, since a slot is a hash of a name without a secret.
@@ -68,6 +71,7 @@ pub struct SlotRow {
 
 /// The keys with one hash tag. Among more than 8,192 tags in a dump, a light one's figures can be too low.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct TagRow {
     /// The tag without its braces, as printable text or redacted.

@@ -7,6 +7,7 @@ use crate::Weight;
 
 /// A range of time left to live, as of the save. Each starts where the one before ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum TtlBucket {
     /// Already expired, but still held.
@@ -69,6 +70,7 @@ impl TtlBucket {
 
 /// The keys in one range of time left.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct TtlRow {
     /// The range.

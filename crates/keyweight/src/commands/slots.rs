@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use clap::{Args, ValueEnum, value_parser};
 use keyweight_analysis::slot::SLOTS;
 use keyweight_analysis::slots::{DumpSlots, SlotSum};
-use keyweight_report::{data, slots, text};
+use keyweight_report::{partial, slots, text};
 
 use crate::cli::Global;
 use crate::output::OutputOptions;
@@ -65,15 +65,17 @@ impl Arguments {
         let top = self.top.or((format == Format::Text).then_some(10));
         spread.cut(top.unwrap_or(SLOTS), top.unwrap_or(100));
         let unit = self.by.unwrap_or(if self.shards.is_some() { Unit::Shard } else { Unit::Slot });
-        let colour = output.colour();
+        let (colour, failures) = (output.colour(), &session.failures());
         output.finish(|out| match (format, unit) {
             (Format::Text, _) => text::write_slots(&spread, colour, out),
-            (Format::Csv, Unit::Slot) => slots::write_slots_csv(&spread, out),
-            (Format::Csv, Unit::Shard) => {
+            (Format::Csv, Unit::Slot) => partial::csv(failures, out, |out| slots::write_slots_csv(&spread, out)),
+            (Format::Csv, Unit::Shard) => partial::csv(failures, out, |out| {
                 slots::write_shards_csv(spread.preview.as_ref().unwrap_or(&spread.shards), out)
+            }),
+            (Format::Csv, Unit::Tag) => {
+                partial::csv(failures, out, |out| slots::write_tags_csv(&spread.hash_tags, out))
             }
-            (Format::Csv, Unit::Tag) => slots::write_tags_csv(&spread.hash_tags, out),
-            (Format::Json, _) => data::write_json(&spread, out),
+            (Format::Json, _) => partial::json(failures, &spread, out),
         })?;
         Ok(ExitCode::SUCCESS)
     }

@@ -67,6 +67,7 @@ fn a_salvaged_result_is_marked_in_every_format() {
         ("big", "text csv json"),
         ("patterns", "text csv json folded"),
         ("patterns --tree", "text csv json"),
+        ("slots", "text csv json"),
         ("diff whole", "text csv json markdown"),
     ];
     assert!(scratch.run("report cut --salvage -f prometheus").out.contains("\nkeyweight_failed_inputs 1\n"));

@@ -120,3 +120,22 @@ fn a_report_keeps_its_options_and_mixes_only_with_its_like() {
     scratch.run("report b.json --big-string 10kb").assert_refused(2, "cannot apply");
     assert!(!scratch.json("report a --redact --exclude user:1007").to_string().contains("user:1007"));
 }
+
+/// Never make this file again: it stands for the reports that users have kept.
+#[test]
+fn a_report_of_the_first_version_opens_whole() {
+    fn assert_kept(saved: &Value, now: &Value, place: &str) {
+        match saved {
+            Value::Object(fields) => {
+                fields.iter().for_each(|(name, field)| assert_kept(field, &now[name], &format!("{place}/{name}")))
+            }
+            Value::Array(items) => {
+                items.iter().enumerate().for_each(|(at, item)| assert_kept(item, &now[at], &format!("{place}/{at}")))
+            }
+            _ => assert_eq!(saved, now, "{place}"),
+        }
+    }
+    let saved = read("testdata/report-v1.json");
+    let now = Scratch::new().put("v1.json", &saved).json("report v1.json --examples");
+    assert_kept(&serde_json::from_slice(&saved).unwrap(), &now, "");
+}

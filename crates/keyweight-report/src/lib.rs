@@ -20,6 +20,7 @@
 pub mod data;
 pub mod diff;
 pub mod export;
+pub mod html;
 pub mod junit;
 pub mod markdown;
 pub mod parquet;

@@ -95,7 +95,7 @@ impl Arguments {
 }
 
 /// Reads one side's dumps again, if that can settle whether the other side's big keys are in them.
-fn look_up(
+pub(super) fn look_up(
     session: &Session,
     own: &Report,
     other: &Report,

@@ -1,13 +1,18 @@
 //! `keyweight report`
 
 use std::io::{self, IsTerminal};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, ValueEnum};
+use keyweight_analysis::diff::Diff;
 use keyweight_analysis::family::Redactor;
+use keyweight_analysis::report::Report;
 use keyweight_analysis::summary::SummaryOptions;
-use keyweight_report::{data, prometheus, text};
+use keyweight_report::{data, html, prometheus, text};
 
+use super::diff::look_up;
+use crate::UsageError;
 use crate::cli::Global;
 use crate::options::{FamilyOptions, ThresholdOptions};
 use crate::output::OutputOptions;
@@ -17,6 +22,7 @@ const EXAMPLES: &str = "\
 Examples:
   keyweight report dump.rdb
   keyweight report shard-*.rdb -o report.json
+  keyweight report dump.rdb --baseline yesterday.json -o report.html
   keyweight report dump.rdb --redact
   keyweight report backups/ -o keyweight.prom   (metrics, which imply --redact)
   keyweight report dump.rdb --set hash-max-listpack-entries=1024";
@@ -24,12 +30,16 @@ Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// How many rows each list has [default: 10 as text; 50 patterns as metrics; 1000 patterns and 100 keys as JSON]
+    /// How many rows each list has [default: 10 as text; 50 patterns as metrics; 1000 patterns and 100 keys as JSON or
+    /// HTML]
     #[arg(long, value_name = "N")]
     top: Option<usize>,
     /// Name the largest key of each family; it may be a live token
     #[arg(long)]
     examples: bool,
+    /// Show growth in the HTML page, counted from a dump, a directory or a saved JSON report
+    #[arg(long, value_name = "OLD")]
+    baseline: Option<PathBuf>,
     #[command(flatten)]
     output: OutputOptions<Format>,
     #[command(flatten)]
@@ -45,6 +55,7 @@ enum Format {
     Text,
     Json,
     Markdown,
+    Html,
     Prometheus,
 }
 
@@ -52,7 +63,12 @@ impl Arguments {
     pub fn run(self, global: &Global) -> anyhow::Result<ExitCode> {
         let mut session = Session::new(self.selection, global)?;
         session.insist_on_thresholds(!self.thresholds.is_empty());
-        let (format, output) = self.output.open(&session.inputs)?;
+        let earlier = self.baseline.map(|path| session.beside(&path)).transpose()?;
+        let read: Vec<_> = [&session].into_iter().chain(&earlier).flat_map(|side| side.inputs.clone()).collect();
+        let (format, output) = self.output.open(&read)?;
+        if earlier.is_some() && format != Format::Html {
+            return Err(UsageError("--baseline is for --format html; for the others, see keyweight diff".into()).into());
+        }
         let mut usual = session.summary_options(self.families.resolve());
         if format == Format::Prometheus && usual.redactor.is_none() {
             // Otherwise a family of one would be labelled with its key.
@@ -62,7 +78,11 @@ impl Arguments {
         let slots = session.inputs.len() > 1;
         let options =
             SummaryOptions { thresholds: self.thresholds.resolve(), examples: self.examples, top_keys, slots, ..usual };
+        if earlier.is_some() {
+            session.pin()?;
+        }
         let mut report = session.report(&options)?;
+        let growth = earlier.map(|earlier| growth(earlier, &session, &report, &options)).transpose()?;
 
         // The text has the notices too, and one screen need not show them twice.
         if !(format == Format::Text && output.is_terminal() && io::stderr().is_terminal()) {
@@ -72,6 +92,7 @@ impl Arguments {
         output.finish(|out| match format {
             Format::Text => text::write_report(&report, self.top.unwrap_or(10), colour, out),
             Format::Markdown => text::write_report_as_markdown(&report, self.top.unwrap_or(10), out),
+            Format::Html => html::write_report(&report, growth.as_ref(), self.top.unwrap_or(1000), out),
             Format::Prometheus => prometheus::write_report(&report, self.top.unwrap_or(50), out),
             Format::Json => {
                 report.cut(self.top.unwrap_or(1000), top_keys);
@@ -80,4 +101,15 @@ impl Arguments {
         })?;
         Ok(ExitCode::SUCCESS)
     }
+}
+
+fn growth(mut earlier: Session, session: &Session, new: &Report, options: &SummaryOptions) -> anyhow::Result<Diff> {
+    earlier.pin()?;
+    let old = earlier.report_to_compare(options)?;
+    let refuse = |odd| UsageError(format!("the baseline and the input cannot be compared: {odd}"));
+    Diff::check(&old, new).map_err(refuse)?;
+    let (in_old, in_new) = (look_up(&earlier, &old, new, options)?, look_up(session, new, &old, options)?);
+    let diff = Diff::with_lookups(&old, new, [in_old.as_ref(), in_new.as_ref()]).map_err(refuse)?;
+    session.notify(&diff.notices);
+    Ok(diff)
 }

@@ -14,7 +14,7 @@ use anyhow::Context;
 use clap::Args;
 use keyweight_analysis::family::{self, Redactor};
 use keyweight_analysis::pipeline::Parallelism;
-use keyweight_analysis::report::{Failure, Report};
+use keyweight_analysis::report::Failure;
 use keyweight_analysis::scan::{Scan, ScanOptions};
 use keyweight_analysis::summary::SummaryOptions;
 use keyweight_analysis::{Error, copies};
@@ -156,11 +156,6 @@ impl Session {
     /// The options for a report, with this run's redaction.
     pub fn summary_options(&self, families: family::Options) -> SummaryOptions {
         SummaryOptions { families, redactor: self.settings.redactor.clone(), ..SummaryOptions::default() }
-    }
-
-    /// The report on `path` (a dump, a directory or a saved report), made so that this run's can be compared with it.
-    pub fn baseline(&self, path: &Path, options: &SummaryOptions) -> anyhow::Result<Report> {
-        self.beside(path)?.report_to_compare(options)
     }
 
     /// Tells the user what they should know to judge the results. Nothing is said twice.

@@ -24,7 +24,7 @@ impl Session {
     }
 
     /// The same for a baseline, where a saved report's thresholds and examples do not matter.
-    pub(super) fn report_to_compare(&self, options: &SummaryOptions) -> anyhow::Result<Report> {
+    pub fn report_to_compare(&self, options: &SummaryOptions) -> anyhow::Result<Report> {
         self.report_agreeing_on(&Choice::TO_COMPARE, &SummaryOptions { examples: false, ..options.clone() })
     }
 

@@ -4,5 +4,6 @@ mod backups;
 mod copies;
 mod diff;
 mod failures;
+mod html;
 mod saved;
 mod scratch;

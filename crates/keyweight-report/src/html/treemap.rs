@@ -72,7 +72,7 @@ impl Map {
             gathered += tile.weight;
             tile.area < area / SMALL_TILE && gathered.allocated_bytes < area / SMALL_TILES
         });
-        if let number @ 2.. = small.count() {
+        if let number @ 3.. = small.count() {
             let small = tiles.split_off(tiles.len() - number);
             let weight = small.iter().map(|tile| tile.weight).sum();
             tiles.push(self.mixed(&format!("{} smaller", count(number as u64)), weight, small));

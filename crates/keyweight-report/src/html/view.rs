@@ -114,7 +114,10 @@ struct FindingView<'r> {
 
 impl<'r> Findings<'r> {
     fn new(report: &'r Report, top: usize) -> Self {
-        let (leading, _) = shortlist(&report.findings, LEADING_FINDINGS);
+        // What is only good to know must not take the place of what needs fixing.
+        let serious = report.findings.partition_point(|finding| finding.severity > Severity::Info);
+        let candidates = &report.findings[..serious.max(LEADING_FINDINGS).min(report.findings.len())];
+        let (leading, _) = shortlist(candidates, LEADING_FINDINGS);
         let (shown, others) = shortlist(&report.findings, top);
         let view = |finding| FindingView {
             finding,

@@ -1,4 +1,6 @@
-// The theme switch, and buttons that copy commands.
+// The theme switch, buttons that copy commands, and the fold in a long list of findings.
+
+const FOLDED_FINDINGS = 10;
 
 const theme = /** @type {HTMLElement} */ (document.getElementById("theme"));
 theme.hidden = false;
@@ -26,4 +28,20 @@ for (const command of document.querySelectorAll(".command code")) {
     button.textContent = "Copy";
   });
   command.after(button);
+}
+
+// Those that the first screen links to start open, and always show.
+const findings = [...document.querySelectorAll("details")].filter((details) => details.matches(".finding"));
+const folded = findings.filter((finding, place) => place >= FOLDED_FINDINGS && !finding.open);
+if (folded.length > FOLDED_FINDINGS) {
+  const more = document.createElement("button");
+  more.className = "more";
+  more.textContent = `Show all ${findings.length}`;
+  more.addEventListener("click", () => {
+    for (const finding of folded) finding.hidden = false;
+    folded[0].querySelector("summary")?.focus();
+    more.remove();
+  });
+  for (const finding of folded) finding.hidden = true;
+  findings.at(-1)?.after(more);
 }

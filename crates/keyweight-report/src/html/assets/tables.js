@@ -1,6 +1,5 @@
 // Sorting, searching and folding of tables that are whole without it. The row for the rest stays in the footer.
 
-const FOLDED_ROWS = 12;
 const collator = new Intl.Collator("en", { numeric: true });
 
 /**
@@ -30,6 +29,8 @@ function enhance(card) {
   const input = document.createElement("input");
   const status = document.createElement("output");
   const more = document.createElement("button");
+  const isSearchable = "search" in card.dataset;
+  const fold = isSearchable ? 12 : 8;
   let isFolded = true;
 
   function show() {
@@ -37,12 +38,13 @@ function enhance(card) {
     const matching = [...body.rows].filter((row) =>
       [...row.cells].some((cell) => cell.matches("th, .text") && textOf(cell).toLowerCase().includes(wanted)),
     );
-    const shown = new Set(isFolded ? matching.slice(0, FOLDED_ROWS) : matching);
+    const isLong = matching.length > fold + 2;
+    const shown = new Set(isLong && isFolded ? matching.slice(0, fold) : matching);
     for (const row of body.rows) row.hidden = !shown.has(row);
     const isWhole = shown.size === all;
     if (table.tFoot) table.tFoot.hidden = !isWhole && !wanted;
     status.textContent = wanted ? `${matching.length} of ${all} match` : "";
-    more.style.display = matching.length > FOLDED_ROWS ? "" : "none";
+    more.style.display = isLong ? "" : "none";
     more.textContent = isFolded ? `Show all ${matching.length.toLocaleString("en")}` : "Show fewer";
   }
 
@@ -64,7 +66,7 @@ function enhance(card) {
     head.append(button);
   }
 
-  if ("search" in card.dataset) {
+  if (isSearchable) {
     const bar = document.createElement("div");
     bar.className = "search";
     input.type = "search";

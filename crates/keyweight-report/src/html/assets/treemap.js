@@ -56,6 +56,21 @@ function squarify(tiles, { left, top, width, height }) {
   return boxes;
 }
 
+/**
+ * A name that breaks after its colons.
+ * @param {string} name
+ */
+function label(name) {
+  const code = element("code", "");
+  code.append(
+    ...name
+      .split(/(?<=:)/)
+      .flatMap((part) => [part, element("wbr", "")])
+      .slice(0, -1),
+  );
+  return code;
+}
+
 /** @param {Tile} tile */
 const describe = (tile) => `${tile.size}, ${tile.detail}`;
 
@@ -77,10 +92,11 @@ function draw(tile, box, parent) {
   drawn.classList.toggle("mixed", tile.mixed);
   drawn.classList.toggle("group", !parent && tile.tiles.length > 0);
   drawn.classList.toggle("open", isOpen);
+  drawn.classList.toggle("tall", !isOpen && box.width > 88 && box.height > 80);
   for (const [edge, pixels] of Object.entries(box)) drawn.style.setProperty(edge, `${pixels}px`);
 
   const repeated = parent && tile.name.startsWith(parent.name) ? parent.name.length : 0;
-  if (box.width > 44 && box.height > 25) drawn.append(element("code", tile.name.slice(repeated) || tile.name));
+  if (box.width > 44 && box.height > 25) drawn.append(label(tile.name.slice(repeated) || tile.name));
   if (box.width > (isOpen ? 150 : 68) && box.height > 43) drawn.append(element("b", tile.size));
   if (isOpen) {
     const [width, height] = [box.width - 2 * INSET - 2, box.height - HEADING - INSET - 2];

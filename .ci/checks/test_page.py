@@ -56,7 +56,7 @@ def test_the_treemap_zooms_by_mouse_and_keyboard(page: Page, tmp_path: Path) -> 
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     expect(page.locator("#trail button")).to_have_text(["All keys", "cache:", "cache:category:"])
-    expect(tiles.locator("code")).to_have_text([f"cache:category:{name}" for name in ("kitchen", "garden", "toys")])
+    expect(tiles.locator("code")).to_have_text(["kitchen", "garden", "toys"])
     page.keyboard.press("Escape")
     expect(tiles.nth(1)).to_be_focused()
     page.get_by_role("button", name="All keys").click()

@@ -107,3 +107,26 @@ fn no_name_acts_on_a_terminal() {
         assert!(!(run.out + &run.err).contains(['\x1b', '\x07', '\u{9b}', '\r', '\u{202e}']), "{line}");
     }
 }
+
+/// Templates are checked only as they run.
+#[test]
+fn every_kind_of_finding_and_dump_has_a_page() {
+    let scratch = Scratch::new();
+    scratch.put("old.rdb", read("testdata/shop.rdb")).succeed("report old.rdb --top 2 -o old.json");
+    for name in [
+        "findings/cliffs-redis-8.8.0",
+        "findings/troubles-valkey-9.1.0",
+        "findings/lfu",
+        "findings/lru",
+        "special/cluster-redis-8.8.0",
+        "special/empty",
+        "special/module-redis-8.8.0",
+        "redis-8.8.0/types",
+    ] {
+        scratch.put("a.rdb", read(&format!("testdata/{name}.rdb")));
+        for options in ["--examples --baseline old.json", "--redact --server redis-8.8", "--top 0"] {
+            let page = scratch.succeed(&format!("report a.rdb -f html {options}")).out;
+            assert!(page.ends_with("</html>") && !page.contains(">None<"), "{name} {options}");
+        }
+    }
+}

@@ -83,25 +83,25 @@ function point(tile) {
  * A tile of the zoomed level is a button, and shows the next level inside it where there is room.
  * @param {Tile} tile
  * @param {Box} box
- * @param {Tile} [parent]
+ * @param {string} prefix The start of its name, which the trail or the tile around it shows.
  */
-function draw(tile, box, parent) {
-  const drawn = element(parent ? "span" : "button", "");
-  const isOpen = !parent && tile.tiles.length > 0 && box.width > 70 && box.height > 60;
+function draw(tile, box, prefix, isInner = false) {
+  const drawn = element(isInner ? "span" : "button", "");
+  const isOpen = !isInner && tile.tiles.length > 0 && box.width > 70 && box.height > 60;
   drawn.className = "tile";
   drawn.classList.toggle("mixed", tile.mixed);
-  drawn.classList.toggle("group", !parent && tile.tiles.length > 0);
+  drawn.classList.toggle("group", !isInner && tile.tiles.length > 0);
   drawn.classList.toggle("open", isOpen);
   drawn.classList.toggle("tall", !isOpen && box.width > 88 && box.height > 80);
   for (const [edge, pixels] of Object.entries(box)) drawn.style.setProperty(edge, `${pixels}px`);
 
-  const repeated = parent && tile.name.startsWith(parent.name) ? parent.name.length : 0;
+  const repeated = !tile.mixed && tile.name.startsWith(prefix) ? prefix.length : 0;
   if (box.width > 44 && box.height > 25) drawn.append(label(tile.name.slice(repeated) || tile.name));
   if (box.width > (isOpen ? 150 : 68) && box.height > 43) drawn.append(element("b", tile.size));
   if (isOpen) {
     const [width, height] = [box.width - 2 * INSET - 2, box.height - HEADING - INSET - 2];
     const boxes = squarify(tile.tiles, { left: INSET, top: HEADING, width, height });
-    drawn.append(...tile.tiles.map((inner, place) => draw(inner, boxes[place], tile)));
+    drawn.append(...tile.tiles.map((inner, place) => draw(inner, boxes[place], tile.mixed ? prefix : tile.name, true)));
   }
   drawn.addEventListener("pointerover", (event) => {
     event.stopPropagation();
@@ -118,8 +118,9 @@ function start(root) {
   function show() {
     const level = path[path.length - 1];
     const boxes = squarify(level.tiles, { left: 0, top: 0, width: area.clientWidth, height: area.clientHeight });
+    const prefix = path.filter((tile) => !tile.mixed).at(-1)?.name ?? "";
     const buttons = level.tiles.map((tile, place) => {
-      const button = draw(tile, boxes[place]);
+      const button = draw(tile, boxes[place], prefix);
       button.ariaLabel = `${tile.name}, ${describe(tile)}${tile.tiles.length > 0 ? ". Zoom in" : ""}`;
       button.style.setProperty("--hue", tile.mixed ? "var(--grey)" : HUES[place % HUES.length]);
       button.addEventListener("focus", () => point(tile));

@@ -70,13 +70,18 @@ fn a_page_stays_under_2_mb_with_every_list_long_and_every_name_dear() {
             row[field] = value(number);
             row
         };
-        report[list] = (0..3000).map(row).collect();
+        report[list] = (0..1500).map(row).collect();
     };
     for (list, field) in [("patterns", "pattern"), ("largest_keys", "key"), ("sources", "name"), ("types", "type")] {
         multiply(list, field, &name);
     }
+    multiply("findings", "summary", &name);
     multiply("databases", "database", &|number| json!(number));
-    report["notices"] = (0..3000).map(name).collect();
+    report["ttl"] = std::iter::repeat_n(report["ttl"].as_array().unwrap().clone(), 1500).flatten().collect();
+    for total in report["totals"].as_object_mut().unwrap().values_mut() {
+        *total = json!(total.as_u64().map(|total| total * 1500));
+    }
+    report["notices"] = (0..1500).map(name).collect();
     scratch.put("huge.json", report.to_string());
 
     let page = scratch.succeed("report huge.json -f html --top 100000 --quiet").out;

@@ -67,7 +67,7 @@ impl Arguments {
         });
         export.names = names;
         export.drops_expiries = self.drop_ttl;
-        export.has_source = session.inputs.len() > 1;
+        export.has_source = session.inputs.len() > 1 || !session.failures().is_empty();
         export.now = UNIX_EPOCH.elapsed().ok().and_then(|since| since.as_millis().try_into().ok());
 
         let mut chosen = BTreeMap::new();
@@ -75,6 +75,7 @@ impl Arguments {
             session.inputs.iter_mut().try_for_each(Input::pin)?;
             chosen.extend(session.each(|number, scan| Ok((number, KeySet::gather(scan)?)))?);
         }
+        session.survey()?;
         session.shows_progress &= !output.is_terminal();
         session.each(|number, scan| export.add_dump(scan, chosen.get(&number), output.stream()))?;
         output.finish(|_| Ok(()))?;

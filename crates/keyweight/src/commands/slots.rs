@@ -67,7 +67,7 @@ impl Arguments {
         let unit = self.by.unwrap_or(if self.shards.is_some() { Unit::Shard } else { Unit::Slot });
         let (colour, failures) = (output.colour(), &session.failures());
         output.finish(|out| match (format, unit) {
-            (Format::Text, _) => text::write_slots(&spread, colour, out),
+            (Format::Text, _) => partial::text(failures, out, |out| text::write_slots(&spread, colour, out)),
             (Format::Csv, Unit::Slot) => partial::csv(failures, out, |out| slots::write_slots_csv(&spread, out)),
             (Format::Csv, Unit::Shard) => partial::csv(failures, out, |out| {
                 slots::write_shards_csv(spread.preview.as_ref().unwrap_or(&spread.shards), out)

@@ -47,6 +47,15 @@ impl Session {
         Ok(())
     }
 
+    /// For a command whose own pass weighs no keys, and so cannot tell copies from shards. One input costs no pass.
+    pub fn survey(&mut self) -> anyhow::Result<()> {
+        if self.wants_fingerprints() {
+            self.pin()?;
+            self.scan_each(&mut |_, scan| scan.run(&mut Verifier).map(drop))?;
+        }
+        Ok(())
+    }
+
     /// Shortens each damaged dump to what precedes its damage, so that later passes need not know of it.
     pub(super) fn find_damage(&mut self) -> anyhow::Result<()> {
         self.pin()?;

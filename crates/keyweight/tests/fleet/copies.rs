@@ -11,7 +11,7 @@ fn dated_backups_are_told_by_their_key_names_in_every_command() {
     later.reverse();
     scratch.put("a", dump(0, &[family("user", 0..5000, 1)])).put("b", dump(1, &[later]));
     scratch.put("c", dump(0, &[family("user", 10_000..15_000, 1)]));
-    for command in ["report", "keys", "keys --redact", "big", "patterns", "slots", "report --db 9"] {
+    for command in ["report", "keys", "keys --redact", "big", "patterns", "slots", "export", "report --db 9"] {
         let run = scratch.succeed(&format!("{command} a c b"));
         assert_eq!(run.err.matches(&format!("a and b {WARNING}")).count(), 1, "{command}: {}", run.err);
     }

@@ -68,6 +68,7 @@ fn a_salvaged_result_is_marked_in_every_format() {
         ("patterns", "text csv json folded"),
         ("patterns --tree", "text csv json"),
         ("slots", "text csv json"),
+        ("export", "jsonl"),
         ("diff whole", "text csv json markdown"),
     ];
     assert!(scratch.run("report cut --salvage -f prometheus").out.contains("\nkeyweight_failed_inputs 1\n"));

@@ -19,7 +19,9 @@ fn saved_reports_add_up_to_one_run_over_their_dumps() {
     for (name, text) in ["a", "b", "c"].map(|name| (name, scratch.succeed(&format!("report {name} -f json")).out)) {
         scratch.put(&format!("saved/{name}.json"), text);
     }
-    let expected = scratch.json("report a b c");
+    let mut expected = scratch.json("report a b c");
+    // A report on one dump without a sign of cluster mode has no slots.
+    (expected["skew"]["used_slots"], expected["skew"]["slots"]) = (Value::Null, json!([]));
     assert_eq!(scratch.json("report saved"), expected);
     assert_eq!(scratch.json("report a.json b saved/c.json"), expected);
     assert_eq!(scratch.json("patterns saved"), scratch.json("patterns a b c"));

@@ -29,7 +29,8 @@ def page(browser: Browser, tmp_path: Path) -> Iterator[Page]:
         events: set[str] = set()
         page.on("console", lambda message: events.add(message.text))
         page.on("pageerror", lambda error: events.add(error.message))
-        page.on("dialog", lambda dialog: (events.add(dialog.message), dialog.dismiss())[0])
+        page.on("dialog", lambda dialog: events.add(dialog.message))
+        page.on("dialog", lambda dialog: dialog.dismiss())
         page.on("request", lambda request: events.add(request.url))
         yield page
         assert events == {(tmp_path / "report.html").as_uri()}
@@ -90,10 +91,19 @@ def test_a_command_is_copied(page: Page, tmp_path: Path) -> None:
     assert page.evaluate("navigator.clipboard.readText()") == expected
 
 
+def test_the_command_for_missing_ttls_lists_those_keys(page: Page, tmp_path: Path) -> None:
+    visit(page, tmp_path, SHOP)
+    command = page.locator(".finding", has_text="Missing TTL").locator(".command code").inner_text()
+    rows = json.loads(subprocess.run(["bash", "-c", f"{command} -f json"], capture_output=True, check=True).stdout)
+    lasting = [row for row in json_of("keys", SHOP) if row["key"].startswith("session:") and not row["expiry"]]
+    assert rows == lasting != []
+
+
 def test_names_stay_text_and_their_commands_find_them(page: Page, tmp_path: Path) -> None:
     dump = write_dump(tmp_path / "<img src=x> '$(touch ran)'!.rdb", [*NAMES, b"<u>" * 24_000])
     empty = TESTDATA / "special/empty.rdb"
     visit(page, tmp_path, dump, "--big-string", "1", "--baseline", empty)
+    expect(page.locator("#tiles > button").first).to_be_visible()
     for tile in page.locator("#tiles > button:not(.group)").all():
         tile.focus()
     expect(page.locator("img, u, [onfocus], [onerror], a:not([href^='#'])")).to_have_count(0)

@@ -20,8 +20,10 @@ const MOST_GROUP_ROWS: usize = 1 << 20;
 pub(super) struct File<W: Write + Send> {
     writer: SerializedFileWriter<W>,
     contents: Vec<Content>,
-    /// The open row group, whose blocks are all from one dump.
-    blocks: Vec<Pages>,
+    /// The open row group, whose rows are all from one dump. Its buffers are reused, since the allocator would keep a
+    /// freed set of them for each thread.
+    chunks: Vec<Chunk>,
+    words: Words,
     rows: usize,
     bytes: usize,
 }
@@ -29,28 +31,38 @@ pub(super) struct File<W: Write + Send> {
 impl<W: Write + Send> File<W> {
     pub fn new(layout: &Layout, out: W) -> Result<Self> {
         let writer = SerializedFileWriter::new(out, layout.schema.root_schema_ptr(), layout.properties.clone())?;
-        Ok(Self { writer, contents: layout.contents.clone(), blocks: Vec::new(), rows: 0, bytes: 0 })
+        let chunks = layout.contents.iter().map(|_| Chunk::default()).collect();
+        Ok(Self { writer, contents: layout.contents.clone(), chunks, words: Words::default(), rows: 0, bytes: 0 })
     }
 
     pub fn add(&mut self, pages: Pages, naming: &Naming) -> Result<()> {
         self.rows += pages.rows;
         self.bytes += pages.columns.iter().map(|chunk| chunk.bytes.len()).sum::<usize>();
-        self.blocks.push(pages);
+        for (chunk, page) in self.chunks.iter_mut().zip(pages.columns) {
+            chunk.bytes.extend_from_slice(&page.bytes);
+            chunk.uncompressed_len += page.uncompressed_len;
+        }
+        self.words = pages.words;
         if self.rows >= MOST_GROUP_ROWS || self.bytes >= MOST_GROUP_BYTES { self.end_row_group(naming) } else { Ok(()) }
     }
 
     pub fn end_row_group(&mut self, naming: &Naming) -> Result<()> {
-        let (blocks, rows) = (std::mem::take(&mut self.blocks), std::mem::take(&mut self.rows));
+        let rows = std::mem::take(&mut self.rows);
         self.bytes = 0;
-        let Some(last) = blocks.last() else { return Ok(()) };
+        if rows == 0 {
+            return Ok(());
+        }
         let columns = self.writer.schema_descr().columns().to_vec();
         let mut group = self.writer.next_row_group()?;
         for (place, (&content, column)) in self.contents.iter().zip(columns).enumerate() {
             let dictionary =
-                dictionary(content, &last.words, naming).map(|words| dictionary_page(&words)).transpose()?;
-            let pages = blocks.iter().map(|block| &block.columns[place]);
-            let chunks: Vec<&Chunk> = dictionary.iter().chain(pages).collect();
-            let bytes = Bytes::from(Vec::from_iter(chunks.iter().map(|chunk| &chunk.bytes[..])).concat());
+                dictionary(content, &self.words, naming).map(|words| dictionary_page(&words)).transpose()?;
+            let Chunk { mut bytes, mut uncompressed_len } = std::mem::take(&mut self.chunks[place]);
+            if let Some(page) = &dictionary {
+                bytes.splice(..0, page.bytes.iter().copied());
+                uncompressed_len += page.uncompressed_len;
+            }
+            let bytes = Bytes::from(bytes);
 
             let (compression, encodings) = match content {
                 Content::Number => (Compression::UNCOMPRESSED, vec![Encoding::RLE, Encoding::DELTA_BINARY_PACKED]),
@@ -62,7 +74,7 @@ impl<W: Write + Send> File<W> {
                 .set_encodings(encodings)
                 .set_num_values(rows as i64)
                 .set_total_compressed_size(bytes.len() as i64)
-                .set_total_uncompressed_size(chunks.iter().map(|chunk| chunk.uncompressed_len as i64).sum())
+                .set_total_uncompressed_size(uncompressed_len as i64)
                 .set_dictionary_page_offset(dictionary.as_ref().map(|_| 0))
                 .set_data_page_offset(dictionary.as_ref().map_or(0, |page| page.bytes.len() as i64))
                 .build()?;
@@ -75,6 +87,8 @@ impl<W: Write + Send> File<W> {
                 offset_index: None,
             };
             group.append_column(&bytes, closed)?;
+            self.chunks[place].bytes = bytes.into();
+            self.chunks[place].bytes.clear();
         }
         group.close().map(drop)
     }

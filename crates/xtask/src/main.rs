@@ -1,6 +1,7 @@
 //! Makes keyweight's fixtures and runs its checks on real servers.
 
 mod answers;
+mod bench;
 mod check_export;
 mod check_memory;
 mod check_split;
@@ -31,6 +32,8 @@ enum Task {
     Fixtures,
     /// Make the dumps with planted problems in testdata/findings again
     FindingFixtures,
+    /// Time keyweight beside redis-check-rdb, on a quiet machine
+    Bench(bench::Arguments),
     /// Compare keyweight's sizes with those of live servers
     CheckMemory(check_memory::Arguments),
     /// Run the script of `keyweight plan` against live servers
@@ -44,6 +47,7 @@ fn main() -> Result<()> {
         Task::Dump(arguments) => workload::run(&arguments),
         Task::FindingFixtures => fixtures::findings::run(&in_repository("testdata/findings")),
         Task::Fixtures => fixtures::run(),
+        Task::Bench(arguments) => bench::run(&arguments),
         Task::CheckMemory(arguments) => check_memory::run(&arguments),
         Task::CheckSplit(arguments) => check_split::run(&arguments),
         Task::CheckExport(arguments) => check_export::run(&arguments),

@@ -8,10 +8,13 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 
 use crate::release::{ALL, REDIS_7_2, Release};
-use crate::server::Launch;
+use crate::server::{ALL_SLOTS, Launch};
 use crate::settings::Limits;
 use crate::workload::Workload;
 use crate::{answers, in_repository, output_of};
+
+/// This case has so few tables, and such small ones, that their random sizes are printed and not judged.
+const CORNERS: &str = "corners";
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -29,24 +32,28 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<()> {
     let binary = arguments.binary.clone().map_or_else(build, Ok)?;
     let folder = tempfile::tempdir()?;
-    let dump = |name: &str, release: Release| -> Result<PathBuf> {
-        let path = folder.path().join(format!("{name}-{release}.rdb"));
+    let loading = |name: &str, launch: Launch| -> Result<Launch> {
+        let mode = if launch.slots.is_some() { "cluster" } else { "alone" };
+        let path = folder.path().join(format!("{name}-{}-{mode}.rdb", launch.release));
         if !path.exists() {
-            Workload { name, scale: 1.0, seed: arguments.seed }.dump(&Launch::new(release), &path)?;
+            Workload { name, scale: 1.0, seed: arguments.seed }.dump(&launch, &path)?;
         }
-        Ok(path)
+        Ok(launch.loading(&path))
     };
     let mut misses = Vec::new();
     for &release in if arguments.server.is_empty() { &ALL[..] } else { &arguments.server } {
-        let sweep = Launch::new(release).loading(&dump("sweep", release)?);
+        let sweep = loading("sweep", Launch::new(release))?;
         let mut cases = vec![("as recorded", sweep.clone(), false)];
-        cases.push(("churn", Launch::new(release).loading(&dump("churn", release)?), true));
+        cases.push(("churn", loading("churn", Launch::new(release))?, true));
+        cases.push((CORNERS, loading("corners", Launch::new(release))?, true));
+        let node = Launch::new(release).cluster(ALL_SLOTS).set("cluster-enabled", "yes");
+        cases.push(("cluster", loading("sweep", node)?, true));
         cases.extend(
             Limits::BOTH
                 .map(|limits| (limits.name(), Launch { settings: limits.settings(release), ..sweep.clone() }, true)),
         );
         if release != REDIS_7_2 && release.is_at_least(REDIS_7_2) {
-            cases.push(("from Redis 7.2", Launch::new(release).loading(&dump("sweep", REDIS_7_2)?), true));
+            cases.push(("from Redis 7.2", Launch { release, ..loading("sweep", Launch::new(REDIS_7_2))? }, true));
         }
         println!("## {release}\n\n{}", score::HEADER);
         for (case, launch, what_if) in cases {

@@ -79,6 +79,7 @@ pub fn keys(
         let sum = (tally.estimated / tally.actual - 1.0) * 100.0;
         println!("| {case} | {kind}/{encoding} | {keys} | {exact:.1}% | {p95:.2}% | {sum:+.2}% |");
         let least_exact = match encoding.as_str() {
+            "hashtable" | "skiplist" if case == super::CORNERS => continue,
             "hashtable" if release.is_redis() => 97.0,
             "hashtable" | "skiplist" => 0.0,
             _ => 100.0,

@@ -65,7 +65,7 @@ impl<T: Tally> Worker<T> {
     }
 
     /// Counts a key, or leaves it in `batch` for the collector.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, key: &[u8], sample: T::Sample, batch: &mut Batch<T>) {
         let rule = self.rules.find(key);
         match rule.and_then(|rule| self.tallies.get_mut(usize::from(self.places[rule]))) {
@@ -75,6 +75,7 @@ impl<T: Tally> Worker<T> {
     }
 
     #[cold]
+    #[inline(never)]
     fn add_unfamiliar(&mut self, key: &[u8], sample: T::Sample, rule: Option<usize>, batch: &mut Batch<T>) {
         match rule {
             Some(rule) if self.tallies.len() < MOST_TALLIES => {

@@ -7,15 +7,17 @@ use serde::{Deserialize, Serialize};
 
 /// The memory of one key.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+// The two sizes are kept apart, because one wide load of two fresh stores stalls the processor.
+#[repr(C)]
 pub struct Footprint {
-    /// The answer to `OBJECT ENCODING`.
-    pub encoding: Encoding,
     /// The answer to `MEMORY USAGE key SAMPLES 0`.
     pub size_in_bytes: u64,
-    /// What the allocator holds for the key, without its share of the keyspace and expiry tables.
-    pub allocated_bytes: u64,
+    /// The answer to `OBJECT ENCODING`.
+    pub encoding: Encoding,
     /// How far `size_in_bytes` can be trusted.
     pub estimate: Estimate,
+    /// What the allocator holds for the key, without its share of the keyspace and expiry tables.
+    pub allocated_bytes: u64,
 }
 
 /// How a server keeps a value.

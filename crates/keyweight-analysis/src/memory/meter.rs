@@ -22,16 +22,23 @@ pub struct Meter {
     /// Whether the dump has the key's idle time or frequency, which shows a policy that rules out shared integers.
     use_tracked: bool,
     source: Source,
-    /// The answer, which for one string or one blob is known before the end. Its parts are kept apart, because a copy of
-    /// a freshly written struct stalls the processor.
-    cost: Cost,
-    encoding: Encoding,
+    /// The answer, which for one string or one blob is known before the end.
+    settled: Settled,
     collection: Collection,
     list: List,
     stream: Stream,
     array: Array,
     /// The bytes of a value whose layout is not known.
     opaque: Cost,
+}
+
+/// Laid out like a [`Footprint`], and for the same reason.
+#[derive(Debug, Default)]
+#[repr(C)]
+struct Settled {
+    reported: u64,
+    encoding: Encoding,
+    held: u64,
 }
 
 /// Which part of the meter takes the current key's items.
@@ -178,13 +185,13 @@ impl Meter {
     pub fn finish(&mut self, model: &Model) -> Footprint {
         let is_settled = matches!(self.route, Route::String | Route::Blob);
         let estimate = if is_settled { model.best_estimate } else { self.finish_other(model) };
-        self.cost.labelled(self.encoding, estimate)
+        Cost { reported: self.settled.reported, held: self.settled.held }.labelled(self.settled.encoding, estimate)
     }
 
     #[inline(always)]
     fn settle(&mut self, footprint: Footprint) {
-        self.cost = Cost { reported: footprint.size_in_bytes, held: footprint.allocated_bytes };
-        self.encoding = footprint.encoding;
+        let Footprint { size_in_bytes: reported, allocated_bytes: held, encoding, .. } = footprint;
+        self.settled = Settled { reported, encoding, held };
     }
 
     #[inline(never)]

@@ -1,9 +1,11 @@
 //! The one parallel path through a dump.
 //!
-//! Every thread does the same three things in turn: it reads the next batch, under a lock; it works on that batch
-//! alone, while the bytes are still in its core's cache; and it commits the result, in file order. So no more batches
-//! are in flight than there are threads, and a slow consumer of the output slows the reading.
+//! Each batch goes through three steps on one thread, so that its bytes stay in that core's cache: it is read, under a
+//! lock; it is worked on, in parallel; and it is committed, in file order. A thread has a few batches under way, and so
+//! has something to do while another one reads or is late with its commit. Their number is fixed, so a slow consumer of
+//! the output slows the reading.
 
+use std::collections::VecDeque;
 use std::io::Read;
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
@@ -26,9 +28,10 @@ impl Parallelism {
 
     /// This many threads in all, the caller's included, up to [`MOST_THREADS`](Self::MOST_THREADS).
     pub fn new(threads: NonZeroUsize) -> Self {
-        const BYTES_IN_FLIGHT: usize = 512 << 10;
+        const BYTES_IN_FLIGHT: usize = 768 << 10;
         let threads = threads.get().min(Self::MOST_THREADS);
-        Self { threads, batch_bytes: BYTES_IN_FLIGHT / threads.max(2) }
+        let unsized_batches = Self { threads, batch_bytes: 0 };
+        unsized_batches.with_batch_bytes(BYTES_IN_FLIGHT / unsized_batches.workers().max(3))
     }
 
     /// The same with batches of another size.
@@ -39,6 +42,19 @@ impl Parallelism {
     /// How many threads will run.
     pub fn threads(self) -> usize {
         self.threads
+    }
+
+    /// How many batches can be under way, each with private state of its own.
+    pub fn workers(self) -> usize {
+        self.threads * self.workers_per_thread()
+    }
+
+    fn workers_per_thread(self) -> usize {
+        match self.threads {
+            1 => 1,
+            2 => 3,
+            _ => 2,
+        }
     }
 
     /// A reader with batches of the right size.
@@ -54,11 +70,12 @@ impl Default for Parallelism {
     }
 }
 
-/// Runs `work` on every batch, with a thread for each of `workers`, and then `commit` on each in file order.
+/// Runs `work` on every batch, and then `commit` on each in file order. Give it [`Parallelism::workers`] workers.
 ///
 /// The error is the first in file order. The batch that `work` fails on is still committed, as far as it got.
 pub fn run<R: Read + Send, W: Send>(
     reader: &mut Reader<R>,
+    parallelism: Parallelism,
     workers: &mut [W],
     work: impl Fn(&mut W, &Batch) -> Result<(), Error> + Sync,
     commit: impl FnMut(&mut W, &Batch) -> Result<(), Error> + Send,
@@ -70,23 +87,25 @@ pub fn run<R: Read + Send, W: Send>(
         turn_changed: Condvar::new(),
         halted: AtomicBool::new(false),
     };
-    match workers {
-        [] => {}
-        [only] => shared.take_batches(only, &work),
-        [own, others @ ..] => {
-            let pool = rayon::ThreadPoolBuilder::new().num_threads(others.len()).build()?;
-            pool.in_place_scope(|scope| {
-                others.iter_mut().for_each(|worker| scope.spawn(|_| shared.take_batches(worker, &work)));
-                shared.take_batches(own, &work);
-            });
-        }
+    let mut shares = workers.chunks_mut(parallelism.workers_per_thread());
+    let own = shares.next().unwrap_or_default();
+    if shares.len() == 0 {
+        shared.take_batches(own, &work);
+    } else {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(shares.len()).build()?;
+        pool.in_place_scope(|scope| {
+            shares.for_each(|share| scope.spawn(|_| shared.take_batches(share, &work)));
+            shared.take_batches(own, &work);
+        });
     }
     shared.committing.into_inner().unwrap_or_else(PoisonError::into_inner).1
 }
 
+/// The reader, and the number of its next batch.
+type Reading<'r, R> = (&'r mut Reader<R>, u64);
+
 struct Shared<'r, R, C> {
-    /// The reader, and the number of its next batch.
-    reading: Mutex<(&'r mut Reader<R>, u64)>,
+    reading: Mutex<Reading<'r, R>>,
     committing: Mutex<(C, Result<(), Error>)>,
     /// The number of the batch to commit next.
     turn: AtomicU64,
@@ -94,45 +113,91 @@ struct Shared<'r, R, C> {
     halted: AtomicBool,
 }
 
+/// A batch that has been read, with the worker that it goes to.
+struct Job<'w, W> {
+    worker: &'w mut W,
+    batch: Batch,
+    number: u64,
+    /// If reading failed there is no batch, only this error to give in its turn.
+    read: Result<(), Error>,
+    worked: Result<(), Error>,
+}
+
 impl<R: Read, C> Shared<'_, R, C> {
-    fn take_batches<W>(&self, worker: &mut W, work: &impl Fn(&mut W, &Batch) -> Result<(), Error>)
+    fn take_batches<W>(&self, workers: &mut [W], work: &impl Fn(&mut W, &Batch) -> Result<(), Error>)
     where
         C: FnMut(&mut W, &Batch) -> Result<(), Error>,
     {
         /// A batch this large holds one outsized item. Nothing more is read meanwhile, so memory grows by one of them.
         const OUTSIZED: usize = 2 << 20;
+        /// About as long as a batch takes. Most waits are shorter than it takes to wake a sleeping core.
+        const SPINS: u32 = 400;
 
         let _guard = HaltOnPanic(self);
-        let mut batch = Batch::default();
+        let mut idle: Vec<_> = workers.iter_mut().map(|worker| (worker, Batch::default())).collect();
+        let (mut to_work, mut to_commit) = (VecDeque::<Job<'_, W>>::new(), VecDeque::new());
+        let (mut has_ended, mut held_back, mut spins) = (false, None, 0);
         while !self.halted.load(Ordering::Acquire) {
-            let mut reading = spin(|| self.reading.try_lock().ok()).unwrap_or_else(|| lock(&self.reading));
-            let (read, number) = (reading.0.read_batch(&mut batch), reading.1);
-            if matches!(read, Ok(false)) {
+            let is_empty = to_work.is_empty() && to_commit.is_empty();
+            if is_empty && has_ended {
                 return;
+            } else if is_empty && held_back.take().is_some() {
+                idle.iter_mut().for_each(|(_, batch)| *batch = Batch::default());
             }
-            reading.1 += 1;
-            let held_back = (batch.stored_len() > OUTSIZED).then_some(reading);
-            let worked = read.map(|_| work(worker, &batch));
+            let may_sleep = spins >= SPINS;
+            let reading = || match !has_ended && !idle.is_empty() && to_work.len() < 2 {
+                true if may_sleep && is_empty => Some(lock(&self.reading)),
+                true => self.reading.try_lock().ok(),
+                false => None,
+            };
+            if let Some(job) = to_commit.pop_front_if(|job: &mut Job<'_, W>| may_sleep || self.is_turn_of(job.number)) {
+                idle.push(self.commit(job));
+            } else if let Some(mut reading) = reading()
+                && let Some((worker, mut batch)) = idle.pop()
+            {
+                let (read, number) = (reading.0.read_batch(&mut batch), reading.1);
+                has_ended = !matches!(read, Ok(true));
+                if !matches!(read, Ok(false)) {
+                    reading.1 += 1;
+                    held_back = (batch.stored_len() > OUTSIZED).then_some(reading);
+                    let read = read.map(drop).map_err(Error::from);
+                    to_work.push_back(Job { worker, batch, number, read, worked: Ok(()) });
+                }
+            } else if let Some(mut job) = to_work.pop_front() {
+                if job.read.is_ok() {
+                    job.worked = work(job.worker, &job.batch);
+                }
+                to_commit.push_back(job);
+            } else {
+                spins += 1;
+                std::thread::yield_now();
+                continue;
+            }
+            spins = 0;
+        }
+    }
 
-            let Some(mut committing) = self.wait_for_turn(number) else { return };
+    fn is_turn_of(&self, number: u64) -> bool {
+        self.turn.load(Ordering::Acquire) == number
+    }
+
+    /// Waits for the job's turn and commits it, unless an earlier one failed. Gives back its worker and buffer.
+    fn commit<'w, W>(&self, job: Job<'w, W>) -> (&'w mut W, Batch)
+    where
+        C: FnMut(&mut W, &Batch) -> Result<(), Error>,
+    {
+        let Job { worker, batch, number, read, worked } = job;
+        let is_halted = || self.halted.load(Ordering::Acquire);
+        let waited = self.turn_changed.wait_while(lock(&self.committing), |_| !self.is_turn_of(number) && !is_halted());
+        if let Some(mut committing) = waited.ok().filter(|_| !is_halted()) {
             let (commit, result) = &mut *committing;
-            *result = worked.map_err(Error::from).and_then(|worked| commit(worker, &batch).and(worked));
+            *result = read.and_then(|()| commit(worker, &batch)).and(worked);
             self.halted.store(result.is_err(), Ordering::Release);
             self.turn.store(number + 1, Ordering::Release);
             drop(committing);
             self.turn_changed.notify_all();
-            if held_back.is_some() {
-                batch = Batch::default();
-            }
         }
-    }
-
-    /// `None` if an earlier batch failed.
-    fn wait_for_turn(&self, number: u64) -> Option<MutexGuard<'_, (C, Result<(), Error>)>> {
-        let is_over = || self.turn.load(Ordering::Acquire) == number || self.halted.load(Ordering::Acquire);
-        spin(|| is_over().then_some(()));
-        let committing = self.turn_changed.wait_while(lock(&self.committing), |_| !is_over()).ok()?;
-        (!self.halted.load(Ordering::Acquire)).then_some(committing)
+        (worker, batch)
     }
 }
 
@@ -151,14 +216,4 @@ impl<R, C> Drop for HaltOnPanic<'_, '_, R, C> {
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Tries for about as long as a batch takes. Most waits are shorter than it takes to wake a sleeping core.
-fn spin<T>(mut attempt: impl FnMut() -> Option<T>) -> Option<T> {
-    (0..400).find_map(|_| {
-        attempt().or_else(|| {
-            std::thread::yield_now();
-            None
-        })
-    })
 }

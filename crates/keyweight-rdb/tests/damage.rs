@@ -129,6 +129,12 @@ fn absurd_sizes_are_refused_at_once() {
 }
 
 #[test]
+fn a_fault_in_an_element_is_placed_at_its_start_even_if_it_came_in_chunks() {
+    let error = read(&handmade("REDIS0011", "04 'k 01 'a-field-that-is-longer-than-a-small-buffer c9")).unwrap_err();
+    assert_eq!(error.offset(), 13);
+}
+
+#[test]
 fn a_broken_blob_is_located_when_it_is_decoded() {
     let dump = handmade("REDIS0011", "00 'good 'v 10 'k 0d 0d000000 0200 816602 f97602 ff");
     for capacity in [1, 4096] {

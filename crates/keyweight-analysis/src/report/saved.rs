@@ -51,8 +51,10 @@ impl Report {
     ///
     /// ```
     /// use keyweight_analysis::report::{Report, SavedError};
+    /// use keyweight_analysis::{scan::Scan, summary::summarize};
     ///
-    /// let report = Report::empty(Default::default(), false);
+    /// let scan = Scan::open("dump.rdb", &b"REDIS0003\x00\x01k\x01v\xff"[..], &Default::default())?;
+    /// let report = summarize(scan, &Default::default())?.report;
     /// let json = serde_json::to_vec(&report)?;
     /// assert_eq!(Report::read(&json[..])?, report);
     /// assert!(matches!(Report::read(&json[..40]), Err(SavedError::Truncated)));

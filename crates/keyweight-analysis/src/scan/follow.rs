@@ -35,7 +35,7 @@ impl<R: Read + Send> Scan<R> {
         follower: &mut impl Follower,
         see: impl Fn(&mut S, &[u8]) + Sync,
     ) -> Result<Followed<S>, Error> {
-        let mut lanes: Vec<_> = (0..self.parallelism.threads()).map(|_| Lane::<S>::default()).collect();
+        let mut lanes: Vec<_> = (0..self.parallelism.workers()).map(|_| Lane::<S>::default()).collect();
         let mut databases = Vec::new();
         let (dump, mut scale, mut kept, mut stage) = (&self.dump, Scale::default(), Kept(None), Stage::Before);
 
@@ -51,7 +51,7 @@ impl<R: Read + Send> Scan<R> {
             databases.append(&mut lane.databases);
             Ok(())
         };
-        pipeline::run(&mut self.reader, &mut lanes, work, commit)?;
+        pipeline::run(&mut self.reader, self.parallelism, &mut lanes, work, commit)?;
 
         let trailer = self.reader.trailer().expect("the pipeline ends at the trailer or at an error").clone();
         let scanned = Scanned { dump: self.dump, trailer, skipped_keys: 0, ended_early: false };

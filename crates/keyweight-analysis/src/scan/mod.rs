@@ -62,7 +62,7 @@ pub trait Sink: Send {
     /// The half that runs in parallel.
     type Worker: Worker;
 
-    /// The private state for one thread.
+    /// Private state, which takes one batch at a time. Each thread has a few.
     fn worker(&mut self, dump: &Dump) -> Self::Worker;
 
     /// Takes what a worker has gathered from one batch of keys. Batches come in file order.
@@ -123,7 +123,10 @@ pub struct Scanned {
     pub ended_early: bool,
 }
 
-/// One thread's state. The seam has one more, for the keys that run from one batch into the next.
+/// The state for one batch at a time. The seam has one more, for the keys that run from one batch into the next.
+///
+/// Neighbours belong to different threads, so they must not share a cache line.
+#[repr(align(128))]
 struct Lane<W> {
     worker: W,
     scale: Scale,
@@ -193,7 +196,7 @@ impl<R: Read + Send> Scan<R> {
             head_longest: Vec::new(),
         };
         let mut seam = lane();
-        let mut lanes: Vec<_> = (0..self.parallelism.threads()).map(|_| lane()).collect();
+        let mut lanes: Vec<_> = (0..self.parallelism.workers()).map(|_| lane()).collect();
 
         let commit = |lane: &mut Lane<S::Worker>, batch: &Batch| {
             if batch.continued_key().is_some() {
@@ -205,7 +208,8 @@ impl<R: Read + Send> Scan<R> {
             }
             sink.commit(&mut lane.worker)
         };
-        let result = pipeline::run(&mut self.reader, &mut lanes, |lane, batch| lane.work(dump, batch), commit);
+        let result =
+            pipeline::run(&mut self.reader, self.parallelism, &mut lanes, |lane, batch| lane.work(dump, batch), commit);
 
         lanes.push(seam);
         let skipped_keys = lanes.iter().map(|lane| lane.scale.skipped_keys).sum();

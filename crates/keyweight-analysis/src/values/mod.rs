@@ -180,8 +180,8 @@ pub fn encode<R: Read + Send, E: Encoder>(
     let needs_earlier_pass = dump.filter.min_size > 0 || ended_early;
     assert!(choice.among.is_some() || !needs_earlier_pass, "the keys of an earlier pass are missing");
     let rules = Rules::new(&dump, choice);
-    let room = BYTES_AHEAD / parallelism.threads().max(2);
-    let mut workers: Vec<_> = (0..parallelism.threads()).map(|_| (Lane::new(new_encoder(&dump)), Vec::new())).collect();
+    let room = BYTES_AHEAD / parallelism.workers().max(2);
+    let mut workers: Vec<_> = (0..parallelism.workers()).map(|_| (Lane::new(new_encoder(&dump)), Vec::new())).collect();
     let (mut seam, mut seam_bytes) = (Lane::new(new_encoder(&dump)), Vec::new());
 
     let work = |(lane, bytes): &mut (Lane<E>, Vec<u8>), batch: &Batch| {
@@ -205,7 +205,8 @@ pub fn encode<R: Read + Send, E: Encoder>(
         }
         out.write_through(&[])
     };
-    let trailer = trailer_after(pipeline::run(&mut reader, &mut workers, work, commit), &reader, ended_early)?;
+    let trailer =
+        trailer_after(pipeline::run(&mut reader, parallelism, &mut workers, work, commit), &reader, ended_early)?;
 
     let tally = workers.into_iter().fold(seam.tally, |sum, (lane, _)| sum.merge(lane.tally));
     Ok(Encoded { scanned: Scanned { dump, trailer, skipped_keys: tally.skipped_keys, ended_early }, tally })

@@ -34,6 +34,8 @@ pub(crate) struct Parser {
     /// How many enclosing repetitions are still to come: paths, lists of a cron job, or metadata classes.
     outer_left: u64,
     chunking: Chunking,
+    /// Where the row that comes in chunks began. A fault in it is placed there, as it is in a row that is read whole.
+    chunked_row_start: u64,
     stream: StreamState,
     template: Option<Template>,
     /// That of the latest key.
@@ -202,6 +204,9 @@ impl Parser {
             Ok(()) => Outcome::Ended,
             Err(Halt::Starved) => Outcome::Starved,
             Err(Halt::Visitor(Stop::Enough)) => Outcome::Stopped,
+            Err(Halt::Fault(fault)) if matches!(self.stage, Stage::Chunks(_)) => {
+                Outcome::Failed(fault, self.chunked_row_start)
+            }
             Err(Halt::Fault(fault)) => Outcome::Failed(fault, self.offset),
             Err(Halt::Visitor(Stop::Fault(fault))) => Outcome::Failed(fault, self.record_start),
         }

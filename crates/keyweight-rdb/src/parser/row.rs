@@ -280,7 +280,7 @@ impl Parser {
     /// Arranges for the next row's strings to come in chunks. Returns `false` if the next event is not a row.
     pub fn chunk_next_element(&mut self) -> bool {
         let Stage::Rows(row) = self.stage else { return false };
-        (self.stage, self.chunking) = (Stage::Chunks(row), Chunking::Lead);
+        (self.stage, self.chunking, self.chunked_row_start) = (Stage::Chunks(row), Chunking::Lead, self.offset);
         true
     }
 }

@@ -66,6 +66,9 @@ impl<'n> Encoder<'n> {
     #[inline(never)]
     fn row_in<const JSON: bool>(&mut self, name: &[u8], key: &KeyStats, severity: Option<Bigness>) {
         let Self { format, naming, .. } = *self;
+        // A slot is a hash of the name without a secret, so it would narrow a guess at a redacted name. It is worked out
+        // first, so that the other cells are written while its table look-ups are under way.
+        let slot = (!naming.is_redacted()).then(|| slot::slot_of(name).into());
         let pattern = self.patterns.as_mut().map(|cells| {
             let row = naming.family(name)?;
             Some(cells[row].get_or_insert_with(|| cell(naming.patterns()[row].as_str(), format)).as_bytes())
@@ -121,8 +124,7 @@ impl<'n> Encoder<'n> {
             .word(self.estimates.get(estimate as usize, estimate, |word| cell(word.as_str(), format)));
         cells.optional(COLUMNS[11], key.idle_seconds);
         cells.optional(COLUMNS[12], key.frequency.map(u64::from));
-        // A slot is a hash of the name without a secret, so it would narrow a guess at a redacted name.
-        cells.optional(COLUMNS[13], (!naming.is_redacted()).then(|| slot::slot_of(name).into()));
+        cells.optional(COLUMNS[13], slot);
         cells.next(COLUMNS[14]).put(self.source.as_bytes());
         if let Some(severity) = severity {
             cells.next("severity");

@@ -22,7 +22,9 @@ fn every_column_is_the_servers_answer() {
         let found: std::collections::BTreeMap<_, _> = found.iter().map(|row| (place(row), row)).collect();
         for answer in &expected {
             let row = found[&place(answer)];
-            let mut columns = vec!["type", "encoding", "slot"];
+            // A table that a load would pack keeps its recorded encoding, and is rough.
+            let mut columns = vec!["type", "slot"];
+            columns.extend((row["estimate"] != "rough").then_some("encoding"));
             columns
                 .extend(["num_elements", "len_largest_element"].iter().filter(|column| !answer[**column].is_empty()));
             if row["estimate"] == "exact" {

@@ -62,6 +62,8 @@ proptest! {
         edits.iter().for_each(|(place, byte)| *place.get_mut(&mut dump) = *byte);
         dump.extend([0; 8]);
         let outcome = |threads, batch_bytes| results(&dump, threads, batch_bytes).map_err(|error| error.to_string());
-        prop_assert!(outcome(threads, batch_bytes) == outcome(1, dump.len()));
+        let (cut, whole) = (outcome(threads, batch_bytes), outcome(1, dump.len()));
+        prop_assert_eq!(cut.as_ref().err(), whole.as_ref().err());
+        prop_assert!(cut == whole);
     }
 }

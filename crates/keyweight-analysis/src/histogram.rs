@@ -17,14 +17,20 @@ pub struct Histogram {
 
 impl Histogram {
     /// Counts `value` this many times.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, value: u64, times: u64) {
         let shift = (value | 1 << PRECISION).ilog2() - PRECISION;
         let bucket = ((shift as usize) << PRECISION) + (value >> shift) as usize;
-        if bucket >= self.counts.len() {
-            self.counts.resize(bucket + 1, 0);
+        match self.counts.get_mut(bucket) {
+            Some(count) => *count = count.saturating_add(times),
+            None => self.add_highest(bucket, times),
         }
-        self.counts[bucket] = self.counts[bucket].saturating_add(times);
+    }
+
+    #[cold]
+    fn add_highest(&mut self, bucket: usize, times: u64) {
+        self.counts.resize(bucket + 1, 0);
+        self.counts[bucket] = times;
     }
 
     /// Counts all of another histogram's values.

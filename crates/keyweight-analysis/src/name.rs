@@ -27,24 +27,53 @@ pub fn escape(name: &[u8]) -> String {
 
 /// Appends the name to `text` as printable text.
 pub fn escape_into(name: &[u8], text: &mut String) {
-    for chunk in name.utf8_chunks() {
-        for character in chunk.valid().chars() {
-            if character == '\\' {
-                text.push_str(r"\\");
-            } else if is_hidden(character) {
-                character.encode_utf8(&mut [0; 4]).bytes().for_each(|byte| push_byte(byte, text));
+    const CHUNK: usize = 256;
+    let mut rest = name;
+    while !rest.is_empty() {
+        let (mut printed, mut len) = ([0; CHUNK + 4], 0);
+        // Binary names are common, and nothing in them can be predicted. So most bytes take no branch.
+        while let ([first, tail @ ..], ..CHUNK) = (rest, len) {
+            let may_be_wide = (*first >= 0xc2) & (tail.first().copied().unwrap_or(0) & 0xc0 == 0x80);
+            if may_be_wide && let Some(character) = first_character(rest).filter(|&character| !is_hidden(character)) {
+                len += character.encode_utf8(&mut printed[len..]).len();
+                rest = &rest[character.len_utf8()..];
             } else {
-                text.push(character);
+                let (spelling, width) = SPELLINGS[usize::from(*first)];
+                printed[len..][..4].copy_from_slice(&spelling);
+                (len, rest) = (len + usize::from(width), tail);
             }
         }
-        chunk.invalid().iter().for_each(|&byte| push_byte(byte, text));
+        text.push_str(str::from_utf8(&printed[..len]).expect("only whole characters were written"));
     }
+}
+
+fn first_character(bytes: &[u8]) -> Option<char> {
+    str::from_utf8(bytes.get(..bytes[0].leading_ones() as usize)?).ok()?.chars().next()
+}
+
+/// How each byte is printed on its own, and in how many characters.
+static SPELLINGS: [([u8; 4], u8); 256] = {
+    let mut spellings = [([0; 4], 0); 256];
+    let mut index = 0;
+    while index < 256 {
+        spellings[index] = match index as u8 {
+            b'\\' => ([b'\\'; 4], 2),
+            byte @ b' '..=b'~' => ([byte; 4], 1),
+            byte => (hexadecimal(byte), 4),
+        };
+        index += 1;
+    }
+    spellings
+};
+
+const fn hexadecimal(byte: u8) -> [u8; 4] {
+    const DIGITS: &[u8; 16] = b"0123456789abcdef";
+    [b'\\', b'x', DIGITS[byte as usize >> 4], DIGITS[byte as usize & 15]]
 }
 
 /// Appends one byte as `\xNN`.
 pub fn push_byte(byte: u8, text: &mut String) {
-    const DIGITS: &[u8; 16] = b"0123456789abcdef";
-    text.extend(['\\', 'x', DIGITS[usize::from(byte >> 4)].into(), DIGITS[usize::from(byte & 15)].into()]);
+    text.extend(hexadecimal(byte).map(char::from));
 }
 
 /// Whether a character would act on a terminal, reorder or break the text around it, or be refused by XML.

@@ -42,16 +42,16 @@ impl Ranking {
     #[inline(always)]
     pub fn offer(&mut self, score: u64, name: &[u8], stats: &KeyStats, dump: usize) {
         if score >= self.floor {
-            self.consider(score, name, *stats, dump);
+            self.consider(score, name, stats, dump);
         }
     }
 
     #[inline(never)]
-    fn consider(&mut self, score: u64, name: &[u8], stats: KeyStats, dump: usize) {
+    fn consider(&mut self, score: u64, name: &[u8], stats: &KeyStats, dump: usize) {
         let rank = (Reverse(score), name, stats.database, dump);
         let last = self.limit.checked_sub(1).filter(|_| self.is_trimmed).map(|last| &self.keys[last]);
         if last.is_none_or(|last| rank.cmp(&last.rank()) == Ordering::Less) {
-            self.push(RankedKey { name: name.into(), stats, dump, score });
+            self.push(RankedKey { name: name.into(), stats: *stats, dump, score });
         }
     }
 

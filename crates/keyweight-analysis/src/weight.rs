@@ -18,20 +18,23 @@ pub struct Weight {
 }
 
 impl AddAssign for Weight {
-    /// Saturates, since a damaged dump without a checksum can claim any size.
+    /// Unchecked, since it runs several times a key and no dump is long enough to overflow it.
     #[inline(always)]
     fn add_assign(&mut self, other: Self) {
-        self.keys = self.keys.saturating_add(other.keys);
-        self.size_in_bytes = self.size_in_bytes.saturating_add(other.size_in_bytes);
-        self.allocated_bytes = self.allocated_bytes.saturating_add(other.allocated_bytes);
+        self.keys = self.keys.wrapping_add(other.keys);
+        self.size_in_bytes = self.size_in_bytes.wrapping_add(other.size_in_bytes);
+        self.allocated_bytes = self.allocated_bytes.wrapping_add(other.allocated_bytes);
     }
 }
 
 impl Sum for Weight {
+    /// Saturates, since the rows of a damaged saved report can claim any size.
     fn sum<I: Iterator<Item = Self>>(weights: I) -> Self {
-        let mut total = Self::default();
-        weights.for_each(|weight| total += weight);
-        total
+        weights.fold(Self::default(), |sum, weight| Self {
+            keys: sum.keys.saturating_add(weight.keys),
+            size_in_bytes: sum.size_in_bytes.saturating_add(weight.size_in_bytes),
+            allocated_bytes: sum.allocated_bytes.saturating_add(weight.allocated_bytes),
+        })
     }
 }
 

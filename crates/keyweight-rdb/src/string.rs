@@ -85,7 +85,7 @@ impl<'a> Str<'a> {
     pub fn as_int(&self) -> Option<i64> {
         match *self {
             Self::Int(number) => Some(number),
-            Self::Plain(text) if text.len() <= 20 => parse_canonical(text),
+            Self::Plain(text @ [.., b'0'..=b'9']) if text.len() <= 20 => parse_canonical(text),
             _ => None,
         }
     }
@@ -157,9 +157,7 @@ fn float_text(number: f64) -> String {
 fn parse_canonical(text: &[u8]) -> Option<i64> {
     match text {
         b"0" => Some(0),
-        [b'1'..=b'9', ..] | [b'-', b'1'..=b'9', ..] if text.last()?.is_ascii_digit() => {
-            str::from_utf8(text).ok()?.parse().ok()
-        }
+        [b'1'..=b'9', ..] | [b'-', b'1'..=b'9', ..] => str::from_utf8(text).ok()?.parse().ok(),
         _ => None,
     }
 }

@@ -67,6 +67,8 @@ struct Stride {
     /// Three ranges hold digits and hexadecimal, and are tested without a loop.
     ranges: [Ranges; 3],
     more_ranges: Box<[[Ranges; 4]]>,
+    /// Text and decimal digits, which most strides are, need only the first range.
+    has_one_range: bool,
     least: usize,
     most: usize,
     /// The fewest bytes that the rest of the pattern needs.
@@ -117,6 +119,7 @@ impl Stride {
                 .step_by(4)
                 .map(|first| std::array::from_fn(|index| ranges(first + index)))
                 .collect(),
+            has_one_range: count == 1,
             least: fixed.len() + run.map_or(0, Step::least),
             most: fixed.len() + run.map_or(0, Step::most),
             reserved,
@@ -131,11 +134,14 @@ impl Stride {
         let start = at.min(key.padded.len().checked_sub(LANES).expect("short keys are padded"));
         let (bytes, before) = (load(key.padded, start), (at - start) % LANES);
         let offset = if is_first { LANES - before } else { 0 };
-        let [first, second, third] = self.ranges.each_ref().map(|ranges| ranges.distance(bytes, offset));
-        let mut distance = first.min(second).min(third);
-        for more in &self.more_ranges {
-            let [first, second, third, fourth] = more.each_ref().map(|ranges| ranges.distance(bytes, offset));
-            distance = distance.min(first.min(second).min(third.min(fourth)));
+        let [first, second, third] = &self.ranges;
+        let mut distance = first.distance(bytes, offset);
+        if !self.has_one_range {
+            distance = distance.min(second.distance(bytes, offset).min(third.distance(bytes, offset)));
+            for more in &self.more_ranges {
+                let [first, second, third, fourth] = more.each_ref().map(|ranges| ranges.distance(bytes, offset));
+                distance = distance.min(first.min(second).min(third.min(fourth)));
+            }
         }
         (!distance.simd_eq(u8x16::splat(0)).to_bitmask() >> before).trailing_zeros() as usize
     }

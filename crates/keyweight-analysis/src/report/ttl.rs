@@ -47,7 +47,10 @@ impl TtlBucket {
         match (expiry, saved_at) {
             (None, _) => Self::None as usize,
             (Some(_), None) => Self::Unknown as usize,
-            (Some(expiry), Some(now)) => ENDS.iter().filter(|&&end| expiry.saturating_sub(now) > end).count(),
+            (Some(expiry), Some(now)) => {
+                let left = expiry.saturating_sub(now);
+                [4, 2, 1].into_iter().fold(0, |below, step| below + step * usize::from(left > ENDS[below + step - 1]))
+            }
         }
     }
 

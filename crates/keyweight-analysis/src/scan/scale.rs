@@ -167,7 +167,8 @@ impl<'a, W: Worker> Visitor<'a> for Weigher<'_, 'a, W> {
         self.scale.elements += 1;
         self.scale.longest = self.scale.longest.max(element.longest());
         if W::NEEDS_CONTENTS {
-            let (field, score) = (element.field.map_or(0, |field| field.len()), element.stored_score.map_or(0, |_| 8));
+            let field = if let Some(field) = &element.field { field.len() } else { 0 };
+            let score = 8 * u64::from(element.stored_score.is_some());
             let bytes = element.value.len().wrapping_add(field).wrapping_add(score);
             self.scale.read_bytes = self.scale.read_bytes.wrapping_add(bytes);
         }

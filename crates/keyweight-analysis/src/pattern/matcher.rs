@@ -78,6 +78,7 @@ struct Stride {
 }
 
 /// Where a stride ends.
+#[repr(u8)]
 enum Ending {
     /// In a place that follows from lengths alone, so the processor can start on the next stride at once.
     AtLimit,
@@ -131,7 +132,7 @@ impl Stride {
     /// How many bytes from `at` are in their lanes' classes. Near the end of the key the count means nothing past it.
     #[inline(always)]
     fn fitting(&self, key: Subject, at: usize, is_first: bool) -> usize {
-        let start = at.min(key.padded.len().checked_sub(LANES).expect("short keys are padded"));
+        let start = at.min(key.padded.len() - LANES);
         let (bytes, before) = (load(key.padded, start), (at - start) % LANES);
         let offset = if is_first { LANES - before } else { 0 };
         let [first, second, third] = &self.ranges;
@@ -249,6 +250,8 @@ impl Matcher {
 
     #[inline(always)]
     pub fn matches(&self, key: Subject) -> bool {
+        // Checked once here, which spares each stride its bounds checks.
+        assert!(key.padded.len() >= LANES, "short keys are padded");
         key.length >= self.shortest
             && walk(&self.strides, key, 0, &mut { MOST_TRIES })
                 .unwrap_or_else(|| self.matches_by_automaton(&key.padded[..key.length]))

@@ -43,13 +43,15 @@ impl TtlBucket {
     #[inline(always)]
     pub(crate) fn index_of(expiry: Option<i64>, saved_at: Option<i64>) -> usize {
         const DAY: i64 = 86_400_000;
-        const ENDS: [i64; 7] = [0, 60_000, 3_600_000, DAY, 7 * DAY, 30 * DAY, 365 * DAY];
+        static ENDS: [i64; 7] = [0, 60_000, 3_600_000, DAY, 7 * DAY, 30 * DAY, 365 * DAY];
         match (expiry, saved_at) {
             (None, _) => Self::None as usize,
             (Some(_), None) => Self::Unknown as usize,
             (Some(expiry), Some(now)) => {
                 let left = expiry.saturating_sub(now);
-                [4, 2, 1].into_iter().fold(0, |below, step| below + step * usize::from(left > ENDS[below + step - 1]))
+                let half = 4 * usize::from(left > ENDS[3]);
+                let quarter = half + 2 * usize::from(left > ENDS[half + 1]);
+                quarter + usize::from(left > ENDS[quarter])
             }
         }
     }

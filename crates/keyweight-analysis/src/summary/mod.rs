@@ -139,7 +139,8 @@ impl Worker for SummaryWorker {
         self.examiner.is_notable(key)
     }
 
-    #[inline(always)]
+    /// Inside the parser's loop, this would not find registers enough.
+    #[inline(never)]
     fn add(&mut self, name: &[u8], key: &KeyStats) {
         self.count(name, key, None);
     }

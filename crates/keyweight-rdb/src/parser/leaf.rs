@@ -1,6 +1,5 @@
 //! Lengths, numbers and strings: the leaves of the grammar. All are inlined, since they run several times a key.
 
-use nom::bytes::streaming::take;
 use nom::error::{ErrorKind, ParseError};
 use nom::number::streaming::u8 as any_byte;
 use nom::{IResult, Needed};
@@ -35,7 +34,9 @@ pub(crate) fn byte(input: &[u8]) -> Parsed<'_, u8> {
 
 #[inline(always)]
 pub(crate) fn bytes(input: &[u8], len: u64) -> Parsed<'_, &[u8]> {
-    take(usize::try_from(len).unwrap_or(usize::MAX))(input)
+    // nom's `take` checks the length three times over.
+    let split = usize::try_from(len).ok().and_then(|len| input.split_at_checked(len));
+    split.map(|(taken, rest)| (rest, taken)).ok_or(nom::Err::Incomplete(Needed::Unknown))
 }
 
 /// A fixed-width number, read by a function such as `u32::from_le_bytes`. nom's own read byte by byte.

@@ -7,12 +7,9 @@ use keyweight_analysis::rdb::DataType;
 use keyweight_analysis::scan::KeyStats;
 use keyweight_analysis::{name, slot, time};
 
-use super::line::{Line, Words};
+use super::line::{Buffer, LONGEST_CELL, Line, Words};
 use super::{COLUMNS, RowFormat};
 use crate::data::{inert, starts_formula};
-
-/// More than a row can take without its key, source and pattern.
-const ROOM_FOR_THE_REST: usize = 768;
 
 /// Formats the rows of one dump into a buffer.
 pub(super) struct Encoder<'n> {
@@ -27,9 +24,7 @@ pub(super) struct Encoder<'n> {
     dates: Words<i64, 1024>,
     escaped: String,
     cell: String,
-    /// The rows, and then room.
-    buffer: Vec<u8>,
-    len: usize,
+    buffer: Buffer,
 }
 
 impl<'n> Encoder<'n> {
@@ -45,14 +40,13 @@ impl<'n> Encoder<'n> {
             dates: Words::new(),
             escaped: String::new(),
             cell: String::new(),
-            buffer: Vec::new(),
-            len: 0,
+            buffer: Buffer::default(),
         }
     }
 
     /// The rows since the last call.
     pub fn take(&mut self) -> &[u8] {
-        &self.buffer[..std::mem::take(&mut self.len)]
+        self.buffer.take()
     }
 
     #[inline(always)]
@@ -73,9 +67,17 @@ impl<'n> Encoder<'n> {
             let row = naming.family(name)?;
             Some(cells[row].get_or_insert_with(|| cell(naming.patterns()[row].as_str(), format)).as_bytes())
         });
-        let room = ROOM_FOR_THE_REST + self.source.len() + pattern.flatten().map_or(0, <[u8]>::len);
 
-        let mut cells = Cells::<JSON>(reserve(&mut self.buffer, self.len, room + name.len()));
+        let mut cells = Cells::<JSON>(self.buffer.line());
+        // A macro, since a long cell ends the line's borrow of the buffer and starts another.
+        macro_rules! put_cell {
+            ($text:expr) => {
+                match ($text, cells.0.len) {
+                    (text, _) if text.len() <= LONGEST_CELL => cells.0.put(text),
+                    (text, len) => cells = Cells(self.buffer.go_on_after(len, text)),
+                }
+            };
+        }
         if JSON {
             cells.0.put(if format == RowFormat::Json { b",\n{" } else { b"{" });
         }
@@ -88,7 +90,7 @@ impl<'n> Encoder<'n> {
         let before_name = cells.0.len;
         let may_be_plain = !naming.is_redacted() && (JSON || !name.first().copied().is_some_and(starts_formula));
         if !(may_be_plain && cells.quoted(|line| line.try_plain(name))) {
-            self.len += before_name;
+            cells.0.len = before_name;
             self.escaped.clear();
             match naming.is_redacted() {
                 true => self.escaped = naming.key(name),
@@ -96,8 +98,7 @@ impl<'n> Encoder<'n> {
             }
             self.cell.clear();
             push_cell(&self.escaped, format, &mut self.cell);
-            cells = Cells(reserve(&mut self.buffer, self.len, room + self.cell.len()));
-            cells.0.put(self.cell.as_bytes());
+            put_cell!(self.cell.as_bytes());
         }
 
         let footprint = key.footprint;
@@ -125,7 +126,8 @@ impl<'n> Encoder<'n> {
         cells.optional(COLUMNS[11], key.idle_seconds);
         cells.optional(COLUMNS[12], key.frequency.map(u64::from));
         cells.optional(COLUMNS[13], slot);
-        cells.next(COLUMNS[14]).put(self.source.as_bytes());
+        cells.next(COLUMNS[14]);
+        put_cell!(self.source.as_bytes());
         if let Some(severity) = severity {
             cells.next("severity");
             cells.quoted(|line| line.put(severity.as_str().as_bytes()));
@@ -133,7 +135,7 @@ impl<'n> Encoder<'n> {
         if let Some(pattern) = pattern {
             cells.next("pattern");
             match pattern {
-                Some(pattern) => cells.0.put(pattern),
+                Some(pattern) => put_cell!(pattern),
                 None => cells.null(),
             }
         }
@@ -142,17 +144,9 @@ impl<'n> Encoder<'n> {
             (true, RowFormat::Json) => cells.0.put(b"}"),
             (true, _) => cells.0.put(b"}\n"),
         }
-        self.len += cells.0.len;
+        let len = cells.0.len;
+        self.buffer.keep(len);
     }
-}
-
-#[inline(always)]
-fn reserve(buffer: &mut Vec<u8>, used: usize, room: usize) -> Line<'_> {
-    const STEP: usize = 16 << 10;
-    if buffer.len() < used + room {
-        buffer.resize(used + room + STEP, 0);
-    }
-    Line::new(&mut buffer[used..])
 }
 
 #[inline(always)]

@@ -2,26 +2,66 @@
 
 use wide::u8x16;
 
-/// Room that has been set aside for one row.
-pub(super) struct Line<'b> {
-    bytes: &'b mut [u8],
-    pub len: usize,
+/// Longer cells do not go through a [`Line`]. Three of these and the rest of a row fit in one.
+pub(super) const LONGEST_CELL: usize = 8 << 10;
+
+/// Any 16-bit position is inside this with room to spare, so short pieces need no bounds check.
+const WINDOW: usize = (1 << 16) + 64;
+
+/// Rows, and room for more.
+#[derive(Default)]
+pub(super) struct Buffer {
+    bytes: Vec<u8>,
+    len: usize,
 }
 
-impl<'b> Line<'b> {
+impl Buffer {
+    /// Room for the next row, which counts once it is given to [`keep`](Self::keep).
     #[inline(always)]
-    pub fn new(bytes: &'b mut [u8]) -> Self {
-        Self { bytes, len: 0 }
+    pub fn line(&mut self) -> Line<'_> {
+        if self.bytes.len() < self.len + WINDOW {
+            self.bytes.resize(self.len + WINDOW + LONGEST_CELL, 0);
+        }
+        Line { bytes: self.bytes[self.len..].first_chunk_mut().expect("room was just made"), len: 0 }
     }
 
+    #[inline(always)]
+    pub fn keep(&mut self, len: u16) {
+        self.len += usize::from(len);
+    }
+
+    /// Keeps `len` bytes of the latest line, adds text of any length, and gives a line to go on with.
+    #[cold]
+    pub fn go_on_after(&mut self, len: u16, text: &[u8]) -> Line<'_> {
+        let start = self.len + usize::from(len);
+        self.len = start + text.len();
+        self.bytes.resize(self.bytes.len().max(self.len), 0);
+        self.bytes[start..self.len].copy_from_slice(text);
+        self.line()
+    }
+
+    /// The rows since the last call.
+    pub fn take(&mut self) -> &[u8] {
+        &self.bytes[..std::mem::take(&mut self.len)]
+    }
+}
+
+/// Room that has been set aside for one row.
+pub(super) struct Line<'b> {
+    bytes: &'b mut [u8; WINDOW],
+    pub len: u16,
+}
+
+impl Line<'_> {
+    /// Takes at most [`LONGEST_CELL`] bytes.
     #[inline(always)]
     pub fn put(&mut self, text: &[u8]) {
-        self.put_first(text.len(), text);
+        self.put_first(text.len() as u16, text);
     }
 
     #[inline(always)]
-    fn put_first(&mut self, len: usize, padded: &[u8]) {
-        self.bytes[self.len..][..padded.len()].copy_from_slice(padded);
+    fn put_first(&mut self, len: u16, padded: &[u8]) {
+        self.bytes[self.len.into()..][..padded.len()].copy_from_slice(padded);
         self.len += len;
     }
 
@@ -46,7 +86,10 @@ impl<'b> Line<'b> {
     /// Writes a name that needs neither escapes nor quotes in any format. Otherwise writes nothing and says so.
     #[inline(always)]
     pub fn try_plain(&mut self, name: &[u8]) -> bool {
-        let room = &mut self.bytes[self.len..][..name.len()];
+        if name.len() > LONGEST_CELL {
+            return false;
+        }
+        let room = &mut self.bytes[self.len.into()..][..name.len()];
         let special = if let Some(last) = name.last_chunk() {
             // Three blocks, which may overlap, cover most names without a loop to mispredict.
             let last_start = name.len() - BLOCK;
@@ -68,7 +111,7 @@ impl<'b> Line<'b> {
                     .to_ne_bytes(),
             })
         };
-        self.len += if special.any() { 0 } else { name.len() };
+        self.len += if special.any() { 0 } else { name.len() as u16 };
         !special.any()
     }
 }
@@ -149,23 +192,25 @@ mod tests {
 
     #[test]
     fn numbers_are_written_as_the_standard_library_writes_them() {
+        let mut buffer = Buffer::default();
         for number in (0..1_001_001).step_by(7).chain([999, 1000, 999_999, 1_000_000, u64::MAX]) {
-            let mut bytes = [0; 32];
-            let mut line = Line::new(&mut bytes);
+            let mut line = buffer.line();
             line.number(number);
             let len = line.len;
-            assert_eq!(&bytes[..len], number.to_string().as_bytes());
+            buffer.keep(len);
+            assert_eq!(buffer.take(), number.to_string().as_bytes());
         }
     }
 
     #[test]
     fn a_special_byte_is_noticed_at_any_place() {
+        let mut buffer = Buffer::default();
         for len in 1..50 {
             for (place, byte) in (0..len).flat_map(|place| b"\",\\\n\x7f\xff".map(|byte| (place, byte))) {
-                let (mut name, mut bytes) = (vec![b'~'; len], [0; 64]);
-                assert!(Line::new(&mut bytes).try_plain(&name) && bytes[..len] == name);
+                let (mut name, mut line) = (vec![b'~'; len], buffer.line());
+                assert!(line.try_plain(&name) && line.bytes[..len] == name);
                 name[place] = byte;
-                assert!(!Line::new(&mut bytes).try_plain(&name));
+                assert!(!line.try_plain(&name));
             }
         }
     }

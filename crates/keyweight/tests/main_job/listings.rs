@@ -57,6 +57,16 @@ fn awkward_names_are_printed_by_the_rule() {
 }
 
 #[test]
+fn names_longer_than_a_rows_usual_room_are_whole() {
+    let long = [vec![b'k'; 8192], vec![b'k'; 8193], vec![0xff; 16_000], vec![b'"'; 16_000]];
+    let dump = dump_of(long.iter().map(|name| (name, "v")));
+    let listed = parse_csv(&stdout(piped(&["keys", "-", "--patterns"], &dump)));
+    assert!(listed.iter().map(name).eq(long.clone()) && listed.iter().all(|row| row["source"] == "stdin"));
+    let objects: Vec<Value> = serde_json::from_str(&stdout(piped(&["keys", "-", "-f", "json"], &dump))).unwrap();
+    assert!(objects.iter().map(|object| object["key"].as_str()).eq(listed.iter().map(|row| Some(&*row["key"]))));
+}
+
+#[test]
 fn json_and_json_lines_hold_what_csv_holds() {
     for dump in [TYPES, "special/lfu.rdb", "special/lru.rdb", "special/module-redis-8.8.0.rdb", "special/empty.rdb"] {
         let lines = text(&["keys", dump, "--format", "jsonl", "--patterns"]);

@@ -72,6 +72,7 @@ const fn blob_type(type_byte: u8) -> Option<(DataType, Container, Layout)> {
 }
 
 const STRING: u8 = 0;
+const QUICKLIST: u8 = 18;
 
 impl<'a, V: Visitor<'a>> Run<'_, 'a, V> {
     /// A key, as far as the input goes. Strings and single blobs, which most keys are, get code of their own from the
@@ -79,17 +80,22 @@ impl<'a, V: Visitor<'a>> Run<'_, 'a, V> {
     #[inline(always)]
     pub(super) fn key(&mut self, type_byte: u8, input: &'a [u8]) -> Step {
         if type_byte == STRING {
-            self.short_key(Plan::single(DataType::String, Row::VALUE), input)
+            self.short_key(Plan::single(DataType::String, Row::VALUE), input, string(input)?)
         } else if let Some((data_type, container, layout)) = blob_type(type_byte) {
-            self.short_key(Plan::packed(data_type, container, layout), input)
+            self.short_key(Plan::packed(data_type, container, layout), input, string(input)?)
+        } else if type_byte == QUICKLIST
+            && let ([1, rest @ ..], name) = string(input)?
+        {
+            let one_node = Plan { storage: Storage::Nodes(Listpack), ..Plan::single(List, Row::LIST_NODE) };
+            self.short_key(one_node, input, (rest, name))
         } else {
             self.aside(|run| run.long_key(type_byte, input))
         }
     }
 
+    /// A key of one row, which starts at `rest`.
     #[inline(always)]
-    fn short_key(&mut self, plan: Plan, input: &'a [u8]) -> Step {
-        let (rest, name) = string(input)?;
+    fn short_key(&mut self, plan: Plan, input: &'a [u8], (rest, name): (&'a [u8], Str<'a>)) -> Step {
         let key = self.begin_key(input, name, plan);
         self.rest = rest;
         // The stage is stored only if the key cannot be finished now.
@@ -182,7 +188,7 @@ impl<'a, V: Visitor<'a>> Run<'_, 'a, V> {
                 (rest, Plan { storage: Storage::Opaque, count: u64::MAX, ..plan })
             }
             14 => Plan::counted(input, List, Storage::Nodes(Ziplist), Row::packed(Ziplist, Layout::Values))?,
-            18 => Plan::counted(input, List, Storage::Nodes(Listpack), Row::LIST_NODE)?,
+            QUICKLIST => Plan::counted(input, List, Storage::Nodes(Listpack), Row::LIST_NODE)?,
             15 => self.plan_stream(input, 1)?,
             19 => self.plan_stream(input, 2)?,
             21 => self.plan_stream(input, 3)?,

@@ -148,6 +148,8 @@ impl Trial<'_> {
 
         self.script.expect("copy --apply", 0)?;
         self.subject.require_equal(&mut self.router)?;
+        // Sizes are those after a load. A live table may or may not have finished moving to a larger one.
+        self.fleet.each("DEBUG RELOAD")?;
         let mut size = 0;
         for (number, shard) in self.subject.shards.iter().enumerate() {
             let elements = self.subject.len(&mut self.router, shard)?;

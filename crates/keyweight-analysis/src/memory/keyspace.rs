@@ -43,9 +43,7 @@ impl Model {
             Some(SlotTables { presized: false, .. }) => Shape::after(design, false, &[Step::Insert(entries)]).0,
             // The task that grows full tables takes minutes to go round the slots.
             Some(_) => Shape::sized_for(design, entries),
-            None => {
-                Shape { entries, ..Shape::sized_for(design, entries + u64::from(self.line.keyspace.grows_when_full)) }
-            }
+            None => Shape { entries, ..self.database_table(entries + u64::from(self.line.keyspace.grows_when_full)) },
         };
         let beyond_buckets = match (design, self.line.keys) {
             (Design::Bucketed, _) => design.bucket_bytes() as f64 * shape.overflow_buckets(),
@@ -53,6 +51,21 @@ impl Model {
             (Design::Chained, _) => 0.0,
         };
         header + shape.bucket_bytes() + beyond_buckets.round() as u64
+    }
+
+    /// The lines that do not size a slot's table ahead of a load do not size a database's either. It grows step by step,
+    /// and a large one is left half moved.
+    fn database_table(&self, entries: u64) -> Shape {
+        /// About how many old buckets a background task empties in the half second after a load.
+        const MOVED_AT_ONCE: u64 = 8192;
+
+        let design = self.line.tables.design;
+        let settled = Shape::sized_for(design, entries);
+        if !matches!(self.line.keyspace.cluster, Cluster::Tables(SlotTables { presized: false, .. })) {
+            return settled;
+        }
+        let (moving, _) = Shape::after(design, false, &[Step::Insert(entries + MOVED_AT_ONCE)]);
+        if moving.buckets == settled.buckets { moving } else { settled }
     }
 
     /// Whether every name is kept again in a radix tree, behind its slot's number. The tree's shape depends on all the

@@ -82,3 +82,14 @@ fn assumptions_are_a_phrase_and_survive_json() {
     let json = serde_json::to_string(&assumptions).unwrap();
     assert_eq!(serde_json::from_str::<Assumptions>(&json).unwrap(), assumptions);
 }
+
+/// The bucket counts are those of `DEBUG HTSTATS` on Redis 7.4.7, half a second after it loaded so many keys.
+#[test]
+fn a_large_keyspace_table_is_left_half_moved_on_redis_7_4() {
+    let dump: &[u8] = b"REDIS0012\xfa\x09redis-ver\x057.4.7";
+    let origin = keyweight_analysis::rdb::Reader::new(dump).origin().unwrap();
+    let model = keyweight_analysis::memory::Model::recorded(&origin, Default::default());
+    for (keys, buckets) in [(70_000, 65_536 + 131_072), (180_000, 131_072 + 262_144), (380_000, 262_144 + 524_288)] {
+        assert_eq!(model.table_bytes(keys, 0), 8 * buckets, "{keys} keys");
+    }
+}

@@ -1,8 +1,10 @@
 //! Budgets against the answers of a real server, and budget files as people save them.
 
-use std::num::NonZeroUsize;
-use std::path::PathBuf;
+mod common;
 
+use std::num::NonZeroUsize;
+
+use common::read;
 use keyweight_analysis::budget::{Baseline, BudgetError, Budgets, Check, Growth, Rule, Usage, Verdict};
 use keyweight_analysis::family::Redactor;
 use keyweight_analysis::naming::Naming;
@@ -11,10 +13,6 @@ use keyweight_analysis::pipeline::Parallelism;
 use keyweight_analysis::scan::{Scan, ScanOptions};
 use keyweight_analysis::summary::{SummaryOptions, summarize};
 use proptest::prelude::*;
-
-fn testdata(name: &str) -> Vec<u8> {
-    std::fs::read(PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../testdata").join(name)).unwrap()
-}
 
 fn budgets(tables: &[(&str, &str)]) -> Budgets {
     let table = |(pattern, limits): &(&str, &str)| format!("[[budget]]\npattern = '{pattern}'\n{limits}\n");
@@ -42,7 +40,7 @@ fn users(count: u32) -> Vec<u8> {
 
 #[test]
 fn each_limit_holds_at_the_servers_figure_and_breaks_one_below() {
-    let answers = String::from_utf8(testdata("redis-7.2.11/types.keys.csv")).unwrap();
+    let answers = String::from_utf8(read("redis-7.2.11/types.keys.csv")).unwrap();
     let lists = answers.lines().map(|line| Vec::from_iter(line.split(','))).filter(|row| row[1].starts_with("list:"));
     let (sizes, lengths): (Vec<u64>, Vec<u64>) =
         lists.map(|row| (row[4].parse::<u64>().unwrap(), row[5].parse::<u64>().unwrap())).unzip();
@@ -54,7 +52,7 @@ fn each_limit_holds_at_the_servers_figure_and_breaks_one_below() {
     ];
     for (field, figure) in figures {
         let (at, below) = (format!("{field} = {figure}"), format!("{field} = {}", figure - 1));
-        let verdict = judge(&testdata("redis-7.2.11/types.rdb"), &budgets(&[("list:*", &at), ("list:*", &below)]));
+        let verdict = judge(&read("redis-7.2.11/types.rdb"), &budgets(&[("list:*", &at), ("list:*", &below)]));
         let [held, broken] = [0, 1].map(|place| &verdict.budgets[place].checks[0]);
         assert!(held.passed && held.worst_keys.is_empty() && !broken.passed && !verdict.passed, "{field}");
         assert_eq!(broken.measured, Some(figure.into()));
@@ -82,14 +80,14 @@ fn every_matching_budget_applies_and_one_without_keys_fails() {
 
 #[test]
 fn unread_commands_fail_the_gate() {
-    let verdict = judge(&testdata("special/preamble.aof"), &budgets(&[("*", "max_keys = 1000")]));
+    let verdict = judge(&read("special/preamble.aof"), &budgets(&[("*", "max_keys = 1000")]));
     assert!(verdict.budgets[0].passed && !verdict.passed);
     assert!(verdict.gaps[0].contains("AOF command"));
 }
 
 #[test]
 fn threads_and_batches_do_not_change_the_verdict() {
-    let (dump, budgets) = (testdata("shop.rdb"), budgets(&[("*", "max_key_size = 100\nrequire_ttl = true")]));
+    let (dump, budgets) = (read("shop.rdb"), budgets(&[("*", "max_key_size = 100\nrequire_ttl = true")]));
     let parallelism = Parallelism::new(NonZeroUsize::new(4).unwrap()).with_batch_bytes(700);
     let scan = Scan::open("dump", &dump[..], &ScanOptions { parallelism, ..ScanOptions::default() }).unwrap();
     let verdict = budgets.judge(Usage::measure(scan, &budgets, 3).unwrap(), None, &Naming::default());
@@ -146,7 +144,7 @@ fn a_split_row_is_never_guessed_at() {
 #[test]
 fn a_starter_file_passes_on_its_own_dump_and_not_on_a_doubled_one() {
     for name in ["shop.rdb", "redis-8.8.0/types.rdb", "special/empty.rdb", "special/module-redis-8.8.0.rdb"] {
-        let dump = testdata(name);
+        let dump = read(name);
         let families = Budgets::for_families(&summarize(scan(&dump), &SummaryOptions::default()).unwrap().report);
         let budgets = Budgets::parse(families.starter_file(&usage(&dump, &families)).as_bytes()).unwrap();
         assert!(judge(&dump, &budgets).passed, "{name}");

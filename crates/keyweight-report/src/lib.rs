@@ -23,6 +23,7 @@ pub mod export;
 pub mod html;
 pub mod junit;
 pub mod markdown;
+#[cfg(feature = "parquet")]
 pub mod parquet;
 pub mod partial;
 pub mod patterns;

@@ -1,8 +1,10 @@
 //! Exports of recorded dumps against what their servers said they hold, and of handmade ones against the format.
 
-use std::num::NonZeroUsize;
-use std::path::Path;
+mod common;
 
+use std::num::NonZeroUsize;
+
+use common::read;
 use keyweight_analysis::pipeline::Parallelism;
 use keyweight_analysis::scan::{Filter, Scan, ScanOptions};
 use keyweight_analysis::values::KeySet;
@@ -10,10 +12,6 @@ use keyweight_analysis::{Error, name};
 use keyweight_report::export::Export;
 use keyweight_report::export::ExportFormat::{JsonLines, Resp};
 use serde_json::{Value, json};
-
-fn fixture(path: &str) -> Vec<u8> {
-    std::fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../testdata").join(path)).unwrap()
-}
 
 /// A dump of these records, without a checksum.
 fn handmade(header: &str, records: &[&[u8]]) -> Vec<u8> {
@@ -127,10 +125,10 @@ fn check_stream(line: &Value, info: &Value) {
 
 #[test]
 fn json_lines_hold_what_the_server_returned() {
-    let cases: Vec<Value> = serde_json::from_slice(&fixture("answers.json")).unwrap();
+    let cases: Vec<Value> = serde_json::from_slice(&read("answers.json")).unwrap();
     let mut compared = 0;
     for case in cases.iter().filter(|case| case["what_if"] == false && case["values"].is_string()) {
-        let file = |role: &str| fixture(case[role].as_str().unwrap());
+        let file = |role: &str| read(case[role].as_str().unwrap());
         let (found, answers) = (lines(&whole(Export::new(JsonLines), &file("dump"))), lines(&file("values")));
         let line_of = |database: &Value, key: &Value| {
             found.iter().find(|line| line["database"] == *database && line["key"] == *key).unwrap()
@@ -162,7 +160,7 @@ fn json_lines_hold_what_the_server_returned() {
 #[test]
 fn the_bytes_do_not_depend_on_threads_or_batches() {
     for path in ["redis-6.2.6/types.rdb", "redis-8.8.0/types.rdb", "valkey-9.1.0/types.rdb"] {
-        let dump = fixture(path);
+        let dump = read(path);
         for format in [JsonLines, Resp] {
             let expected = whole(Export::new(format), &dump);
             for (threads, batch_bytes) in [(1, 1), (1, 7), (2, 100), (3, 1500), (8, 20_000)] {
@@ -228,7 +226,7 @@ fn scores_keep_their_sign_and_nan_is_refused_as_a_command() {
 
 #[test]
 fn a_modules_metadata_is_an_error_unless_its_key_is_left_out() {
-    let dump = fixture("special/module-redis-8.8.0.rdb");
+    let dump = read("special/module-redis-8.8.0.rdb");
     for format in [JsonLines, Resp] {
         let error = run(&mut Export::new(format), &dump, &ScanOptions::default()).unwrap_err();
         assert!(error.to_string().contains("\"tagged\" in database 0 has metadata"), "{error}");
@@ -246,7 +244,7 @@ fn a_modules_metadata_is_an_error_unless_its_key_is_left_out() {
 
 #[test]
 fn passed_expiries_are_counted_or_dropped() {
-    let dump = fixture("special/expired.rdb");
+    let dump = read("special/expired.rdb");
     let at = |now: i64, drops_expiries: bool| {
         let mut export = Export::new(Resp);
         (export.now, export.drops_expiries) = (Some(now), drops_expiries);
@@ -260,9 +258,9 @@ fn passed_expiries_are_counted_or_dropped() {
 
 #[test]
 fn a_least_size_chooses_by_the_servers_sizes_and_leaves_functions_out() {
-    let dump = fixture("redis-7.2.11/types.rdb");
+    let dump = read("redis-7.2.11/types.rdb");
     let least = |min_size| ScanOptions { filter: Filter { min_size, ..Filter::default() }, ..ScanOptions::default() };
-    let rows = csv::Reader::from_reader(std::io::Cursor::new(fixture("redis-7.2.11/types.keys.csv"))).into_records();
+    let rows = csv::Reader::from_reader(std::io::Cursor::new(read("redis-7.2.11/types.keys.csv"))).into_records();
     let large = rows.map(Result::unwrap).filter(|row| row[4].parse::<u64>().unwrap() >= 20_000);
     let mut expected = Vec::from_iter(large.map(|row| row[1].to_owned()));
     let found = lines(&run(&mut Export::new(JsonLines), &dump, &least(20_000)).unwrap());

@@ -1,17 +1,18 @@
 //! Parquet, read back with the library's reader.
 
+mod common;
+
 use std::io::{self, ErrorKind, Write};
 use std::num::NonZeroUsize;
 
 use bytes::Bytes;
+use common::read;
 use keyweight_analysis::naming::Naming;
 use keyweight_analysis::pipeline::Parallelism;
 use keyweight_analysis::scan::{Scan, ScanOptions};
 use keyweight_report::parquet::ParquetListing;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::{Row, RowAccessor};
-
-const TESTDATA: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../testdata");
 
 fn write(dump: &[u8], parallelism: Parallelism, out: impl Write + Send) -> Result<(), Box<dyn std::error::Error>> {
     let mut listing = ParquetListing::new(false, out)?;
@@ -32,8 +33,8 @@ fn rows(file: Bytes) -> Vec<Row> {
 
 #[test]
 fn rows_have_the_servers_answers() {
-    let rows = rows(file(&std::fs::read(format!("{TESTDATA}/redis-8.8.0/types.rdb")).unwrap(), 1, 1 << 16));
-    let mut answers = csv::Reader::from_path(format!("{TESTDATA}/redis-8.8.0/types.keys.csv")).unwrap();
+    let rows = rows(file(&read("redis-8.8.0/types.rdb"), 1, 1 << 16));
+    let mut answers = csv::Reader::from_reader(io::Cursor::new(read("redis-8.8.0/types.keys.csv")));
     let answers: Vec<_> = answers.records().map(Result::unwrap).collect();
     assert_eq!(rows.len(), answers.len());
     for answer in answers {
@@ -76,7 +77,7 @@ fn bytes_do_not_depend_on_threads_or_batches() {
 #[test]
 fn a_closed_pipe_stays_the_cause() {
     let (_, pipe) = io::pipe().unwrap();
-    let dump = std::fs::read(format!("{TESTDATA}/shop.rdb")).unwrap();
+    let dump = read("shop.rdb");
     let error = write(&dump, Parallelism::default(), pipe).unwrap_err();
     assert_eq!(error.source().unwrap().downcast_ref::<io::Error>().unwrap().kind(), ErrorKind::BrokenPipe);
 }

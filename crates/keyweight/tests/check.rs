@@ -1,30 +1,23 @@
 //! The exit codes of the gate.
 
-use std::process::{Command, Stdio};
+mod common;
 
-use tempfile::TempDir;
+use std::process::Stdio;
 
-const TESTDATA: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../testdata");
+use common::{Run, Scratch, read, testdata};
 
 /// A directory with `shop.rdb`, and a `budgets.toml` that has these limits on all keys.
-fn place(limits: &str) -> TempDir {
-    let place = TempDir::new().unwrap();
-    std::fs::copy(format!("{TESTDATA}/shop.rdb"), place.path().join("shop.rdb")).unwrap();
-    std::fs::write(place.path().join("budgets.toml"), format!("[[budget]]\npattern = '*'\n{limits}")).unwrap();
+fn place(limits: &str) -> Scratch {
+    let place = Scratch::new();
+    place.put("shop.rdb", read("shop.rdb")).put("budgets.toml", format!("[[budget]]\npattern = '*'\n{limits}"));
     place
 }
 
-fn command(place: &TempDir, arguments: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_keyweight"));
-    command.current_dir(place).args(arguments.split(' ').map(|word| word.replace("TESTDATA", TESTDATA)));
-    command
-}
-
 #[track_caller]
-fn expect(place: &TempDir, arguments: &str, code: i32, words: &str) {
-    let output = command(place, arguments).output().unwrap();
-    let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-    assert!(output.status.code() == Some(code) && text.contains(words), "{}: {text}", output.status);
+fn expect(place: &Scratch, line: &str, code: i32, words: &str) {
+    let run = place.run(line);
+    let text = run.out + &run.err;
+    assert!(run.code == code && text.contains(words), "{}: {text}", run.code);
 }
 
 #[test]
@@ -34,7 +27,7 @@ fn a_breach_exits_1_in_every_format_even_if_nobody_reads_it() {
         let arguments = format!("check --budget budgets.toml shop.rdb --format {format}");
         expect(&place, &arguments, 1, "the limit is 1");
         let (_, writer) = std::io::pipe().unwrap();
-        assert_eq!(command(&place, &arguments).stdout(writer).stderr(Stdio::null()).status().unwrap().code(), Some(1));
+        assert_eq!(place.command(&arguments).stdout(writer).stderr(Stdio::null()).status().unwrap().code(), Some(1));
     }
 }
 
@@ -49,7 +42,8 @@ fn a_wrong_file_exits_2_with_its_line() {
 fn unread_data_never_passes() {
     let place = place("max_keys = 1_000_000");
     expect(&place, "check --budget budgets.toml shop.rdb", 0, "Passed");
-    expect(&place, "check --budget budgets.toml TESTDATA/special/appendonlydir", 1, "went unchecked");
+    let aof = Run::of(place.command("check --budget budgets.toml").arg(testdata("special/appendonlydir")), b"");
+    assert!(aof.code == 1 && (aof.out + &aof.err).contains("went unchecked"));
     expect(&place, "check --budget budgets.toml shop.rdb gone.rdb --keep-going", 3, "Failed");
 }
 

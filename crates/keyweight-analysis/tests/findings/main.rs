@@ -1,9 +1,9 @@
 //! Findings and slots, on dumps in which real servers planted the problems. See `crates/xtask/workloads`.
 
+#[path = "../common/mod.rs"]
+mod common;
 mod planted;
 mod slots;
-
-use std::path::Path;
 
 use keyweight_analysis::findings::{Finding, Kind};
 use keyweight_analysis::report::Report;
@@ -13,7 +13,7 @@ use keyweight_analysis::summary::{SummaryOptions, summarize};
 const SHARDS: [&str; 3] = ["shard-1.rdb", "shard-2.rdb", "shard-3.rdb"];
 
 fn read(name: &str) -> Vec<u8> {
-    std::fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../testdata/findings").join(name)).unwrap()
+    common::read(&format!("findings/{name}"))
 }
 
 fn answers() -> serde_json::Value {

@@ -1,14 +1,12 @@
 //! Keys too large to count exactly, and damaged ones.
 
-use std::fs;
-
 use keyweight_analysis::memory::{Estimate, Model, Server};
 use proptest::prelude::*;
 use proptest::sample::Index;
 
 use crate::build::*;
+use crate::common::read;
 use crate::measure::measure;
-use crate::recorded::testdata;
 
 /// A stream without entries or consumers, whose groups have these pending IDs.
 fn stream(groups: &[Vec<u64>]) -> Vec<u8> {
@@ -80,7 +78,7 @@ proptest! {
         server in prop::sample::select(vec!["redis-6.2.6", "redis-8.8.0", "valkey-9.1.0"]),
         damage in prop::collection::vec(any::<(Index, u8)>(), 0..30),
     ) {
-        let mut dump = fs::read(testdata(&format!("{server}/types.rdb"))).unwrap();
+        let mut dump = read(&format!("{server}/types.rdb"));
         for (place, byte) in damage {
             *place.get_mut(&mut dump) = byte;
         }

@@ -2,6 +2,8 @@
 
 mod bounds;
 mod build;
+#[path = "../common/mod.rs"]
+mod common;
 mod measure;
 mod recorded;
 mod servers;

@@ -1,19 +1,14 @@
 //! Every answer in testdata/answers.json.
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::path::{Path, PathBuf};
 
 use keyweight_analysis::memory::{Estimate, Model, Quantum, SettingError, Target};
 use keyweight_analysis::name::escape;
 use keyweight_rdb::DataType;
 use serde::Deserialize;
 
+use crate::common::read;
 use crate::measure::{Measured, dataset_bytes, measure, origin};
-
-pub fn testdata(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../testdata").join(name)
-}
 
 #[derive(Deserialize)]
 struct Load {
@@ -55,14 +50,14 @@ impl Comparison {
 
 /// Each load as a what-if, and also as recorded where it changed no encoding.
 fn comparisons() -> Vec<Comparison> {
-    let loads = || serde_json::from_slice::<Vec<Load>>(&fs::read(testdata("answers.json")).unwrap()).unwrap();
+    let loads = || serde_json::from_slice::<Vec<Load>>(&read("answers.json")).unwrap();
     let loads = || loads().into_iter().filter(|load| load.dump.ends_with(".rdb"));
     let as_recorded = loads().filter(|load| !load.what_if).map(|load| compare(load, true));
     as_recorded.chain(loads().map(|load| compare(load, false))).collect()
 }
 
 fn compare(load: Load, as_recorded: bool) -> Comparison {
-    let dump = fs::read(testdata(&load.dump)).unwrap();
+    let dump = read(&load.dump);
     let mut target = Target { server: Some(load.server.parse().unwrap()), ..Target::default() };
     for (name, value) in &load.settings {
         assert!(matches!(target.settings.set(name, value), Ok(()) | Err(SettingError::Unknown(_))), "{name}");
@@ -72,7 +67,7 @@ fn compare(load: Load, as_recorded: bool) -> Comparison {
         false => Model::loaded(&origin(&dump), Quantum::Eight, &target),
     };
     assert_eq!(model.assumptions().cluster, load.cluster, "{}", load.answers);
-    let mut table = csv::Reader::from_path(testdata(&load.answers)).unwrap();
+    let mut table = csv::Reader::from_reader(std::io::Cursor::new(read(&load.answers)));
     let answers = table.deserialize().map(Result::unwrap).map(|it: Answer| ((it.database, it.key.clone()), it));
     let comparison = Comparison { keys: measure(&dump, &model), answers: answers.collect(), model, load };
     assert_eq!(comparison.keys.len(), comparison.answers.len(), "{}", comparison.load.answers);

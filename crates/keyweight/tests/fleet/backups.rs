@@ -4,7 +4,7 @@ use std::io::{Cursor, Read};
 
 use keyweight_analysis::backup::Backup;
 
-use crate::scratch::{Scratch, column, gzip, lz4, read, shard, zstd};
+use crate::common::{Scratch, column, gzip, lz4, read, shard, zstd};
 
 const SKIPPABLE: &[u8] = b"\x53\x2a\x4d\x18\x04\0\0\0skip";
 
@@ -32,7 +32,7 @@ fn every_compressed_form_gives_the_plain_files_report() {
 
 #[test]
 fn no_cut_or_flipped_stream_passes_for_whole() {
-    let plain = &read("testdata/shop.rdb")[..2000];
+    let plain = &read("shop.rdb")[..2000];
     for (name, stream) in [("gzip", gzip(plain)), ("zstd", zstd(plain)), ("lz4", lz4(plain))] {
         let unpack = |stream: &[u8]| {
             let (backup, mut bytes) = (Backup::open(Cursor::new(stream.to_vec()))?, Vec::new());

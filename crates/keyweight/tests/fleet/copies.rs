@@ -1,6 +1,6 @@
 //! Copies of one dataset, and shards that merely resemble each other.
 
-use crate::scratch::{Scratch, dump, family, gzip, read};
+use crate::common::{Scratch, dump, family, gzip, read};
 
 const WARNING: &str = "look like copies of one dataset";
 
@@ -30,7 +30,7 @@ fn shards_may_share_a_few_names() {
 
 #[test]
 fn saved_reports_are_told_by_checksum_or_largest_keys() {
-    let (scratch, real) = (Scratch::new(), read("testdata/redis-7.2.11/types.rdb"));
+    let (scratch, real) = (Scratch::new(), read("redis-7.2.11/types.rdb"));
     scratch.put("a", &real).put("b", gzip(&real)).succeed("report a --top 0 -o a.json");
     assert!(scratch.succeed("report a.json b").err.contains(WARNING));
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::scratch::{Scratch, column, dump, family, gzip, read};
+use crate::common::{Scratch, column, dump, family, gzip, read};
 
 /// Two days apart, as `old`, `new`, `old.json` and `new.json`. There are more pages than any list of keys holds.
 fn two_days() -> Scratch {
@@ -57,7 +57,7 @@ fn a_key_is_new_only_if_it_is_known_to_be() {
 #[test]
 fn a_dump_against_itself_or_its_cut_report_shows_nothing() {
     let scratch = Scratch::new();
-    for name in ["testdata/shop.rdb", "testdata/redis-8.8.0/sweep.rdb"] {
+    for name in ["shop.rdb", "redis-8.8.0/sweep.rdb"] {
         scratch.put("dump", read(name)).succeed("report dump --top 3 -o cut.json");
         for sides in ["dump dump", "dump dump --redact", "cut.json dump", "dump cut.json"] {
             let diff = scratch.json(&format!("diff {sides}"));

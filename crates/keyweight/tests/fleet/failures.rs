@@ -1,11 +1,11 @@
 //! `--keep-going` and `--salvage`.
 
-use crate::scratch::{Scratch, column, dump, family, gzip, read, shard};
+use crate::common::{Scratch, column, dump, family, gzip, read, shard};
 
 #[test]
 fn one_bad_input_fails_the_run_unless_it_keeps_going() {
     let scratch = Scratch::new();
-    let mut flipped = read("testdata/shop.rdb");
+    let mut flipped = read("shop.rdb");
     *flipped.last_mut().unwrap() ^= 1;
     scratch.put("a", gzip(&shard(1))).put("bad", flipped).put("c", gzip(&shard(2)));
     scratch.run("report a bad c -o r.json").assert_refused(3, "bad: the dump is corrupt");

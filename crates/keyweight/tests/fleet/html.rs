@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 
-use crate::scratch::{Scratch, dump, family, read, shard};
+use crate::common::{Scratch, dump, family, read, shard};
 
 #[test]
 fn a_saved_report_gives_the_page_of_its_dump() {
     let scratch = Scratch::new();
-    scratch.put("shop.rdb", read("testdata/shop.rdb")).succeed("report shop.rdb -o shop.json");
+    scratch.put("shop.rdb", read("shop.rdb")).succeed("report shop.rdb -o shop.json");
     scratch.succeed("report shop.rdb -o shop.html");
     let page = std::fs::read_to_string(scratch.path("shop.html")).unwrap();
     assert!(page.starts_with("<!doctype html>") && page.contains("<dd>2,564</dd>"));
@@ -119,7 +119,7 @@ fn no_name_acts_on_a_terminal() {
 #[test]
 fn every_kind_of_finding_and_dump_has_a_page() {
     let scratch = Scratch::new();
-    scratch.put("old.rdb", read("testdata/shop.rdb")).succeed("report old.rdb --top 2 -o old.json");
+    scratch.put("old.rdb", read("shop.rdb")).succeed("report old.rdb --top 2 -o old.json");
     for name in [
         "findings/cliffs-redis-8.8.0",
         "findings/troubles-valkey-9.1.0",
@@ -130,7 +130,7 @@ fn every_kind_of_finding_and_dump_has_a_page() {
         "special/module-redis-8.8.0",
         "redis-8.8.0/types",
     ] {
-        scratch.put("a.rdb", read(&format!("testdata/{name}.rdb")));
+        scratch.put("a.rdb", read(&format!("{name}.rdb")));
         for options in ["--examples --baseline old.json", "--redact --server redis-8.8", "--top 0"] {
             let page = scratch.succeed(&format!("report a.rdb -f html {options}")).out;
             assert!(page.ends_with("</html>") && !page.contains(">None<"), "{name} {options}");

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::scratch::{Scratch, column, dump, family, gzip, read, shard};
+use crate::common::{Scratch, column, dump, family, gzip, read, shard};
 
 /// Has the dumps `a` and `b` and the report `a.json`.
 fn with_report() -> (Scratch, String) {
@@ -15,7 +15,7 @@ fn with_report() -> (Scratch, String) {
 #[test]
 fn saved_reports_add_up_to_one_run_over_their_dumps() {
     let (scratch, _) = with_report();
-    scratch.put("c", read("testdata/shop.rdb"));
+    scratch.put("c", read("shop.rdb"));
     for (name, text) in ["a", "b", "c"].map(|name| (name, scratch.succeed(&format!("report {name} -f json")).out)) {
         scratch.put(&format!("saved/{name}.json"), text);
     }
@@ -137,7 +137,7 @@ fn a_report_of_the_first_version_opens_whole() {
             _ => assert_eq!(saved, now, "{place}"),
         }
     }
-    let saved = read("testdata/report-v1.json");
+    let saved = read("report-v1.json");
     let now = Scratch::new().put("v1.json", &saved).json("report v1.json --examples");
     assert_kept(&serde_json::from_slice(&saved).unwrap(), &now, "");
 }

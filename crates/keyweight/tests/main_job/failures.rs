@@ -4,12 +4,12 @@ use std::fs;
 use std::io::Read;
 use std::process::Stdio;
 
-use crate::{keyweight, piped, testdata, text};
+use crate::common::{keyweight, piped, run, testdata, text};
 
 /// The exit code and the message.
 fn failure(words: &[&str]) -> (i32, String) {
-    let output = keyweight(words).output().unwrap();
-    (output.status.code().unwrap(), String::from_utf8(output.stderr).unwrap())
+    let run = run(words);
+    (run.code, run.err)
 }
 
 #[test]
@@ -49,10 +49,10 @@ fn rows_may_precede_an_error_but_a_report_never_does() {
     let cut = &dump[..dump.len() / 2];
     for command in ["report", "big", "patterns"] {
         let output = piped(&[command, "-"], cut);
-        assert_eq!((output.status.code(), output.stdout.len()), (Some(3), 0));
+        assert_eq!((output.code, output.out.len()), (3, 0));
     }
     let output = piped(&["keys", "-"], cut);
-    let (listed, said) = (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap());
+    let (listed, said) = (output.out, output.err);
     let last_key = &crate::parse_csv(&listed).pop().unwrap()["key"];
     assert!(said.contains(&format!("the last good key is \"{last_key}\"")) && said.contains("Redis 7.2.11"), "{said}");
 }

@@ -1,6 +1,7 @@
 //! `patterns`, and patterns in the other commands.
 
-use crate::{Row, dump_of, keyweight, names, number, parse_csv, piped, rows, stdout, sum, testdata, text};
+use crate::common::{Run, dump_of, keyweight, piped, testdata, text};
+use crate::{Row, names, number, parse_csv, rows, sum};
 
 #[test]
 fn a_row_leads_to_its_keys_and_each_key_to_its_row() {
@@ -22,7 +23,7 @@ fn a_row_leads_to_its_keys_and_each_key_to_its_row() {
 #[test]
 fn patterns_come_from_a_pipe_too() {
     let dump = std::fs::read(testdata("shop.rdb")).unwrap();
-    let from_pipe = stdout(piped(&["keys", "-", "--patterns"], &dump));
+    let from_pipe = piped(&["keys", "-", "--patterns"], &dump).text();
     assert!(from_pipe.replace(",stdin,", ",shop.rdb,") == text(&["keys", "shop.rdb", "--patterns"]));
 }
 
@@ -70,19 +71,20 @@ fn no_identifier_survives_redaction_in_any_output_or_error() {
         commands.iter().flat_map(|(command, formats)| formats.iter().map(move |format| (*command, *format)))
     {
         let examples = if matches!(command, "report" | "patterns") { "--examples" } else { "--patterns" };
-        let output = stdout(piped(&[command, "-", "--redact", examples, "-f", format], &dump));
+        let output = piped(&[command, "-", "--redact", examples, "-f", format], &dump).text();
         assert!(output.contains("member") && !output.contains("zq") && !output.contains("example.test"), "{output}");
     }
     let failed = piped(&["keys", "-", "--redact"], &dump[..dump.len() / 2]);
-    let said = String::from_utf8(failed.stderr).unwrap();
-    assert!(said.contains("last good key") && !said.contains("zq") && failed.stdout.is_empty(), "{said}");
+    let said = failed.err;
+    assert!(said.contains("last good key") && !said.contains("zq") && failed.out.is_empty(), "{said}");
 }
 
 #[test]
 fn redacted_ids_are_stable_only_with_a_secret() {
     let words = ["keys", "special/lru.rdb", "--redact"];
-    let random = || names(&parse_csv(&stdout(keyweight(&words).env_remove("KEYWEIGHT_REDACT_KEY").output().unwrap())));
-    assert_eq!(text(&words), text(&words));
+    let with_secret = |secret: &str| Run::of(keyweight(&words).env("KEYWEIGHT_REDACT_KEY", secret), b"");
+    let random = || names(&parse_csv(&text(&words)));
+    assert_eq!(with_secret("a secret").text(), with_secret("a secret").text());
     assert_ne!(random(), random());
-    assert_eq!(keyweight(&words).env("KEYWEIGHT_REDACT_KEY", "").output().unwrap().status.code(), Some(2));
+    assert_eq!(with_secret("").code, 2);
 }

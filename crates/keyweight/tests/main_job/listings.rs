@@ -3,7 +3,8 @@
 use keyweight_analysis::time::rfc3339;
 use serde_json::Value;
 
-use crate::{Row, answers, dump_of, json, name, names, number, parse_csv, piped, rows, stdout, testdata, text};
+use crate::common::{dump_of, json, piped, testdata, text};
+use crate::{Row, answers, name, names, number, parse_csv, rows};
 
 const TYPES: &str = "redis-7.2.11/types.rdb";
 const HEADER: &str = "database,type,key,size_in_bytes,encoding,num_elements,len_largest_element,expiry,\
@@ -52,7 +53,7 @@ fn awkward_names_are_printed_by_the_rule() {
 
     let formulas = dump_of(["+1", "-1", "@x", "=a,\"b\"", "\tx", "a=b"].map(|name| (name, "v")));
     let cells: Vec<_> =
-        parse_csv(&stdout(piped(&["keys", "-"], &formulas))).iter().map(|row| row["key"].clone()).collect();
+        parse_csv(&piped(&["keys", "-"], &formulas).text()).iter().map(|row| row["key"].clone()).collect();
     assert_eq!(cells, [r"\x2b1", r"\x2d1", r"\x40x", r#"\x3da,"b""#, r"\x09x", "a=b"]);
 }
 
@@ -60,9 +61,9 @@ fn awkward_names_are_printed_by_the_rule() {
 fn names_longer_than_a_rows_usual_room_are_whole() {
     let long = [vec![b'k'; 8192], vec![b'k'; 8193], vec![0xff; 16_000], vec![b'"'; 16_000]];
     let dump = dump_of(long.iter().map(|name| (name, "v")));
-    let listed = parse_csv(&stdout(piped(&["keys", "-", "--patterns"], &dump)));
+    let listed = parse_csv(&piped(&["keys", "-", "--patterns"], &dump).text());
     assert!(listed.iter().map(name).eq(long.clone()) && listed.iter().all(|row| row["source"] == "stdin"));
-    let objects: Vec<Value> = serde_json::from_str(&stdout(piped(&["keys", "-", "-f", "json"], &dump))).unwrap();
+    let objects: Vec<Value> = serde_json::from_str(&piped(&["keys", "-", "-f", "json"], &dump).text()).unwrap();
     assert!(objects.iter().map(|object| object["key"].as_str()).eq(listed.iter().map(|row| Some(&*row["key"]))));
 }
 

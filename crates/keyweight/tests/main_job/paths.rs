@@ -11,7 +11,7 @@ use keyweight_analysis::summary::{SummaryOptions, summarize};
 use keyweight_report::rows::{Listing, RowFormat};
 use proptest::prelude::*;
 
-use crate::testdata;
+use crate::common::testdata;
 
 /// The report, and the listings of all keys and of the big ones.
 fn results(dump: &[u8], threads: usize, batch_bytes: usize) -> Result<(Report, String), keyweight_analysis::Error> {

@@ -3,7 +3,8 @@
 use serde_json::Value;
 use unicode_width::UnicodeWidthStr;
 
-use crate::{answers, dump_of, json, keyweight, number, piped, rows, stdout, sum, text};
+use crate::common::{dump_of, json, piped, run, text};
+use crate::{answers, number, rows, sum};
 
 fn total(list: &Value, field: &str) -> u64 {
     list.as_array().unwrap().iter().map(|row| row[field].as_u64().unwrap()).sum()
@@ -66,7 +67,7 @@ fn the_text_fits_two_screens_and_puts_what_is_wrong_first() {
 #[test]
 fn wide_long_and_hostile_names_keep_the_columns_in_line() {
     let names = ["用户:购物车".into(), "宽".repeat(200), "\x1b[2J\u{202e}\r".into(), "plain".to_string()];
-    let report = stdout(piped(&["-"], &dump_of(names.iter().map(|name| (name, "v")))));
+    let report = piped(&["-"], &dump_of(names.iter().map(|name| (name, "v")))).text();
     assert!(report.lines().all(|line| line.width() <= 100) && !report.contains(['\x1b', '\u{202e}', '\r']), "{report}");
     let table: Vec<_> = report.lines().skip_while(|line| *line != "Largest keys").skip(1).take(5).collect();
     let key_column = |line: &&str| line[..line.rfind("  ").unwrap()].width();
@@ -86,13 +87,13 @@ fn a_what_if_shows_now_then_and_the_difference() {
 
 #[test]
 fn notices_go_to_stderr_and_into_the_json() {
-    let output = keyweight(&["report", "special/preamble.aof", "-f", "json"]).output().unwrap();
-    let said = String::from_utf8(output.stderr.clone()).unwrap();
-    let report: Value = serde_json::from_str(&stdout(output)).unwrap();
+    let output = run(&["report", "special/preamble.aof", "-f", "json"]);
+    let (report, said) = (output.json(), output.err);
+    assert_eq!(output.code, 0);
     assert!(said.contains("not analysed"), "{said}");
     assert_eq!(said, format!("notice: {}\n", report["notices"][0].as_str().unwrap()));
     for command in ["keys", "big", "patterns"] {
-        assert_eq!(keyweight(&[command, "special/preamble.aof"]).output().unwrap().stderr, said.as_bytes());
-        assert_eq!(keyweight(&["--quiet", command, "special/preamble.aof"]).output().unwrap().stderr, b"");
+        assert_eq!(run(&[command, "special/preamble.aof"]).err, said);
+        assert_eq!(run(&["--quiet", command, "special/preamble.aof"]).err, "");
     }
 }

@@ -1,22 +1,17 @@
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 
 use keyweight_analysis::name::escape;
 use serde_json::Value;
 
-use crate::testdata;
+use crate::common::{Run, keyweight, testdata};
 
 const TYPES: &str = "redis-8.8.0/types.rdb";
 
 /// The exit code, stdout and stderr.
 fn run(command: &str, input: &Path, words: &[&str]) -> (i32, String, String) {
-    let output = Command::new(env!("CARGO_BIN_EXE_keyweight")).arg(command).arg(input).args(words).output().unwrap();
-    (
-        output.status.code().unwrap(),
-        String::from_utf8(output.stdout).unwrap(),
-        String::from_utf8(output.stderr).unwrap(),
-    )
+    let run = Run::of(keyweight(&[command]).arg(input).args(words), b"");
+    (run.code, run.out, run.err)
 }
 
 /// A dump of sets of one member.

@@ -1,13 +1,15 @@
 //! `inspect` and `plan`, against the recorded answers of real servers.
 
 mod commands;
+#[path = "../common/mod.rs"]
+mod common;
 mod inspect;
 mod plan;
 
 use std::fs::{self, File};
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
 
+use common::testdata;
 use keyweight_analysis::name::unescape;
 use keyweight_analysis::pipeline::Parallelism;
 use keyweight_analysis::scan::{Filter, Scan, ScanOptions};
@@ -15,10 +17,6 @@ use serde_json::Value;
 
 /// Between them they have every encoding.
 const DUMPS: [&str; 4] = ["redis-6.2.6/types", "redis-8.8.0/types", "valkey-9.1.0/types", "special/no-compression"];
-
-fn testdata(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../testdata").join(path)
-}
 
 /// One key as a server gave it back.
 struct Recorded {

@@ -16,6 +16,16 @@
 //! assert_eq!(report.largest_keys[0].size_in_bytes, 64); // what MEMORY USAGE says on Redis 7.2
 //! # Ok::<(), keyweight_analysis::Error>(())
 //! ```
+//!
+//! # Modules
+//!
+//! | Layer | Modules |
+//! |---|---|
+//! | Reading | [`backup`] undoes compression, [`pipeline`] shares a dump among threads, and [`scan`] weighs each key |
+//! | One key | [`memory`] gives its size, [`family`] its [`pattern`], and [`slot`] its place in a cluster |
+//! | Questions for a dump | [`summary`], [`big`], [`slots`], [`budget`], [`inspect`], [`plan`], [`values`], [`copies`] |
+//! | Results | a [`report`], its [`findings`], and the [`diff`] of two |
+//! | Text | [`name`], [`naming`], [`time`], [`units`] |
 
 pub mod backup;
 pub mod big;
@@ -25,26 +35,24 @@ pub mod diff;
 mod error;
 pub mod family;
 pub mod findings;
-mod heavy;
-pub mod histogram;
 pub mod inspect;
 pub mod memory;
 pub mod name;
-pub mod naming;
 pub mod pattern;
 pub mod pipeline;
 pub mod plan;
-mod ranking;
+mod printing;
 pub mod report;
 pub mod scan;
 pub mod slot;
 pub mod slots;
 pub mod summary;
-pub mod time;
-pub mod units;
+mod sums;
 pub mod values;
-mod weight;
 
 pub use error::Error;
 pub use keyweight_rdb as rdb;
+pub use printing::{naming, time, units};
+pub use sums::histogram;
+use sums::{heavy, ranking, weight};
 pub use weight::Weight;

@@ -4,12 +4,6 @@
 //! [`Event::EndKey`]. Events borrow from the input, and nothing is inflated or unpacked until you ask. The checksum is
 //! always verified, so trust what you have seen only once the end is reached without an error.
 //!
-//! | Input | Entry point |
-//! |---|---|
-//! | a slice | [`events`], an iterator |
-//! | any [`Read`](std::io::Read), in bounded memory | [`Reader::visit`] |
-//! | the same, on several threads | [`Reader::read_batch`] and [`Batch::visit`] |
-//!
 //! # List the keys of a slice
 //!
 //! ```
@@ -26,6 +20,14 @@
 //! assert_eq!(names, [(b"greet".to_vec(), keyweight_rdb::DataType::String)]);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! # Entry points
+//!
+//! | Input | Entry point |
+//! |---|---|
+//! | a slice | [`events`], an iterator |
+//! | any [`Read`](std::io::Read), in bounded memory | [`Reader::visit`] |
+//! | the same, on several threads | [`Reader::read_batch`] and [`Batch::visit`] |
 //!
 //! # Stream every element
 //!

@@ -16,6 +16,16 @@
 //! assert!(String::from_utf8(csv)?.contains("\n0,string,user:1,64,embstr,5,5,"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! # Modules
+//!
+//! | Writes | Modules |
+//! |---|---|
+//! | A row for each key, during the scan | [`rows`], and `parquet` with the default feature of that name |
+//! | Values, during the scan | [`export`] |
+//! | Results for people | [`text`], [`markdown`], [`html`], [`plan`] |
+//! | Results for programs | [`data`], [`patterns`], [`slots`], [`diff`], [`junit`], [`prometheus`] |
+//! | The mark on an incomplete result | [`partial`] |
 
 pub mod data;
 pub mod diff;

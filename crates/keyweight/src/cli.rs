@@ -9,18 +9,18 @@ use std::sync::Arc;
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Args, CommandFactory, Parser, Subcommand};
 
-use crate::commands::{big, check, diff, export, inspect, keys, patterns, plan, report, slots};
+use crate::commands::{big, check, completions, diff, export, inspect, keys, man, patterns, plan, report, slots};
 use crate::session::Log;
 
 const EXAMPLES: &str = "\
 Examples:
-  keyweight dump.rdb                          The report: what is wrong, and what owns the memory
-  keyweight big dump.rdb                      The big keys, largest first
-  keyweight patterns dump.rdb --tree          Memory by key family, as a tree
-  keyweight diff yesterday.json backups/      What grew since a saved report
-  keyweight keys dump.rdb -o keys.csv         One row for each key
-  keyweight dump.rdb --server valkey-9.1      The memory after a migration
-  redis-cli --rdb - | keyweight - -o r.json   A report straight from a pipe
+  keyweight dump.rdb                       What is wrong, and why
+  keyweight big dump.rdb                   The big keys
+  keyweight patterns dump.rdb --tree       Memory by key family
+  keyweight diff yesterday.json backups/   What grew since a report
+  keyweight keys dump.rdb -o keys.csv      One row for each key
+  keyweight dump.rdb --server valkey-9.1   Memory after a migration
+  redis-cli --rdb - | keyweight -          A report from a pipe
 
 Exit codes: 0 done, 1 a budget is broken, 2 wrong usage, 3 input or output failed.";
 
@@ -57,6 +57,10 @@ enum Command {
     Slots(slots::Arguments),
     /// Keys with their values, as JSON Lines or as commands for a server
     Export(export::Arguments),
+    /// A script that completes commands and options in a shell
+    Completions(completions::Arguments),
+    /// The manual page
+    Man(man::Arguments),
 }
 
 /// The options of every command.
@@ -92,6 +96,8 @@ impl Cli {
             Command::Diff(arguments) => arguments.run(&self.global),
             Command::Inspect(arguments) => arguments.run(&self.global),
             Command::Plan(arguments) => arguments.run(&self.global),
+            Command::Completions(arguments) => arguments.run(),
+            Command::Man(arguments) => arguments.run(),
         }
     }
 }
@@ -107,8 +113,19 @@ pub fn parse() -> Cli {
             error.exit();
         }
         words.insert(1, "report".into());
+        if let Some(name) = late_command(&words) {
+            let advice = format!("there is no file '{name}'; a command goes first: keyweight {name} <INPUT>...");
+            Cli::command().error(ErrorKind::InvalidSubcommand, advice).exit();
+        }
         Cli::parse_from(words)
     })
+}
+
+/// The name of a command among a report's inputs, as in `keyweight dump.rdb big`, unless a file has that name.
+fn late_command(words: &[OsString]) -> Option<String> {
+    let matches = Cli::command().ignore_errors(true).try_get_matches_from(words).ok()?;
+    let mut inputs = matches.subcommand()?.1.get_raw("inputs")?.filter_map(|input| input.to_str());
+    inputs.find(|input| Command::has_subcommand(input) && !Path::new(input).exists()).map(Into::into)
 }
 
 fn is_misspelt_command(error: &clap::Error) -> bool {

@@ -60,6 +60,13 @@ fn a_saved_baseline_must_measure_the_same_thing() {
 }
 
 #[test]
+fn a_baseline_that_no_budget_uses_gets_a_notice() {
+    let check = "check --budget budgets.toml shop.rdb --baseline shop.rdb";
+    expect(&place("max_keys = 1_000_000"), check, 0, "notice: no budget has a max_growth");
+    assert_eq!(place("max_growth = 0").succeed(check).err, "");
+}
+
+#[test]
 fn the_starter_file_passes() {
     let place = place("");
     expect(&place, "check --init shop.rdb -o budgets.toml", 0, "");

@@ -83,8 +83,8 @@ fn summary(plan: &Plan) -> String {
             code(&trim.slowest_group)
         ),
         (_, _, Some(trim)) => format!(
-            "**Trim it below `{}`.** Every group has read and acknowledged the entries before that: {}, of which {} fill \
-             whole nodes and go. The slowest group is {}.",
+            "**Trim it below `{}`.** Every group has read and acknowledged the entries before that: {}. A trim frees \
+             whole nodes only, and so removes {}. The slowest group is {}.",
             trim.min_id.0,
             count(trim.entries_below),
             count(trim.entries_removed),

@@ -42,6 +42,7 @@ enum Format {
     Text,
     Csv,
     Json,
+    Jsonl,
 }
 
 impl Arguments {
@@ -69,6 +70,7 @@ impl Arguments {
             }),
             Format::Csv => Listing::new(RowFormat::Csv, with_patterns, out).finish_with_big_keys(&list, &dumps),
             Format::Json => Listing::new(RowFormat::Json, with_patterns, out).finish_with_big_keys(&list, &dumps),
+            Format::Jsonl => Listing::new(RowFormat::JsonLines, with_patterns, out).finish_with_big_keys(&list, &dumps),
         })?;
         Ok(ExitCode::SUCCESS)
     }

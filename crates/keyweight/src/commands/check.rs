@@ -73,6 +73,9 @@ impl Arguments {
         let budgets = read_budgets(path, self.baseline.is_some())?;
         let session = Session::new(self.selection, global)?;
         let earlier = self.baseline.map(|path| session.beside(&path)).transpose()?;
+        if earlier.is_some() && budgets.list().iter().all(|budget| budget.max_growth.is_none()) {
+            session.notify(&["no budget has a max_growth, so growth since the baseline is not checked".into()]);
+        }
         let sessions = || [&session].into_iter().chain(&earlier);
         let read: Vec<_> = sessions().flat_map(|it| it.inputs.clone()).chain([Input::new(path)?]).collect();
         let (format, output) = self.output.open(&read)?;

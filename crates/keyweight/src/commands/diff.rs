@@ -69,12 +69,8 @@ impl Arguments {
         after.pin()?;
         let (old, new) = (before.report(&options)?, after.report(&options)?);
 
-        let refuse = |odd| {
-            UsageError(format!("{} and {} cannot be compared: {odd}", printable(&self.old), printable(&self.new)))
-        };
-        Diff::check(&old, &new).map_err(refuse)?;
-        let (in_old, in_new) = (look_up(&before, &old, &new, &options)?, look_up(&after, &new, &old, &options)?);
-        let mut diff = Diff::with_lookups(&old, &new, [in_old.as_ref(), in_new.as_ref()]).map_err(refuse)?;
+        let sides = format!("{} and {}", printable(&self.old), printable(&self.new));
+        let mut diff = compare(&sides, (&before, &old), (&after, &new), &options)?;
 
         // The text has the notices too, and one screen need not show them twice.
         if !(format == Format::Text && output.is_terminal() && io::stderr().is_terminal()) {
@@ -94,8 +90,21 @@ impl Arguments {
     }
 }
 
+/// What changed from one report to the next. `sides` names the two in a refusal.
+pub(super) fn compare(
+    sides: &str,
+    (before, old): (&Session, &Report),
+    (after, new): (&Session, &Report),
+    options: &SummaryOptions,
+) -> anyhow::Result<Diff> {
+    let refuse = |odd| UsageError(format!("{sides} cannot be compared: {odd}"));
+    Diff::check(old, new).map_err(refuse)?;
+    let (in_old, in_new) = (look_up(before, old, new, options)?, look_up(after, new, old, options)?);
+    Ok(Diff::with_lookups(old, new, [in_old.as_ref(), in_new.as_ref()]).map_err(refuse)?)
+}
+
 /// Reads one side's dumps again, if that can settle whether the other side's big keys are in them.
-pub(super) fn look_up(
+fn look_up(
     session: &Session,
     own: &Report,
     other: &Report,

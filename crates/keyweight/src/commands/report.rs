@@ -11,7 +11,7 @@ use keyweight_analysis::report::Report;
 use keyweight_analysis::summary::SummaryOptions;
 use keyweight_report::{data, html, prometheus, text};
 
-use super::diff::look_up;
+use super::diff::compare;
 use crate::UsageError;
 use crate::cli::Global;
 use crate::options::{FamilyOptions, ThresholdOptions};
@@ -106,10 +106,7 @@ impl Arguments {
 fn growth(mut earlier: Session, session: &Session, new: &Report, options: &SummaryOptions) -> anyhow::Result<Diff> {
     earlier.pin()?;
     let old = earlier.report_to_compare(options)?;
-    let refuse = |odd| UsageError(format!("the baseline and the input cannot be compared: {odd}"));
-    Diff::check(&old, new).map_err(refuse)?;
-    let (in_old, in_new) = (look_up(&earlier, &old, new, options)?, look_up(session, new, &old, options)?);
-    let diff = Diff::with_lookups(&old, new, [in_old.as_ref(), in_new.as_ref()]).map_err(refuse)?;
+    let diff = compare("the baseline and the input", (&earlier, &old), (session, new), options)?;
     session.notify(&diff.notices);
     Ok(diff)
 }

@@ -1,7 +1,7 @@
 //! The one key that a command is about.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use keyweight_analysis::inspect::LookupError;
@@ -33,6 +33,9 @@ pub struct KeyOptions {
 impl KeyOptions {
     /// The session on the input, and the key's name.
     pub fn open(self, global: &Global) -> anyhow::Result<(Session, Vec<u8>)> {
+        if self.input != Path::new("-") && !self.input.exists() && Path::new(&self.key).exists() {
+            return Err(UsageError("there is no such INPUT, but KEY names a file; give the dump first".into()).into());
+        }
         let name = name::unescape(self.key.as_encoded_bytes()).map_err(|error| UsageError(format!("KEY: {error}")))?;
         let reading = Reading { filters: FilterOptions::database(self.db), model: self.model, ..Reading::default() };
         Ok((Session::new(Selection { inputs: vec![self.input], reading }, global)?, name))

@@ -29,7 +29,7 @@ use crate::options::{FilterOptions, ModelOptions};
 #[derive(Args)]
 pub struct Selection {
     /// A dump, plain or compressed; a directory of them; an AOF directory; or - for stdin
-    #[arg(value_name = "INPUT", required = true)]
+    #[arg(value_name = "INPUT", required = true, help_heading = None)]
     pub inputs: Vec<PathBuf>,
     #[command(flatten)]
     pub reading: Reading,

@@ -148,6 +148,9 @@ fn big_lists_what_is_over_a_threshold_largest_first() {
         assert_eq!(row["severity"], if number(answer, "size_in_bytes") > 5 << 20 { "severe" } else { "big" });
     }
     assert_eq!(rows(&["big", "shop.rdb", "--top", "2"]), big[..2]);
+    let lines = text(&["big", "shop.rdb", "--format", "jsonl"]);
+    let objects = lines.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    assert_eq!(Value::from_iter(objects), json(&["big", "shop.rdb"]));
 
     let lowered = rows(&["big", "shop.rdb", "--big-string", "1k", "--big-elements", "20"]);
     assert_eq!(names(&lowered), names(all.iter().filter(|row| is_big(row, 1000, 20))));

@@ -35,8 +35,9 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        let mut root = Cli::command().long_about(DESCRIPTION).disable_help_subcommand(true);
+        let mut root = Cli::command().disable_help_subcommand(true);
         root.build();
+        let root = root.long_about(DESCRIPTION);
         let Some(dir) = self.dir else {
             io::stdout().write_all(&page(&root)?).context("stdout: cannot write")?;
             return Ok(ExitCode::SUCCESS);
@@ -50,24 +51,40 @@ impl Arguments {
     }
 }
 
+/// The library's sections, less those that repeat another.
 fn page(command: &Command) -> io::Result<Vec<u8>> {
     let title = command.get_display_name().unwrap_or(command.get_name()).to_uppercase();
-    // The library would put the examples under "EXTRA", and fill their lines.
-    let examples = command.get_after_help().map(ToString::to_string).unwrap_or_default();
-    let man = Man::new(command.clone().after_help(None)).title(title);
-    let mut page = Vec::new();
+    let usage = command.clone().render_usage().to_string().replacen("Usage:", "", 1);
+    let source = concat!("keyweight ", env!("CARGO_PKG_VERSION"));
     // An empty date would be no argument at all, and shift the source into its place.
-    man.date("\"\"").source(concat!("keyweight ", env!("CARGO_PKG_VERSION"))).render(&mut page)?;
+    let man = Man::new(command.clone().override_usage(usage)).title(title).date("\"\"").source(source);
 
+    let mut page = Vec::new();
+    man.render_title(&mut page)?;
+    // A hyphen at the end of a line would look like part of a name.
+    Roff::new().control("nh", []).control("ad", ["l"]).to_writer(&mut page)?;
+    man.render_name_section(&mut page)?;
+    man.render_synopsis_section(&mut page)?;
+    if command.has_subcommands() {
+        man.render_description_section(&mut page)?;
+        man.render_subcommands_section(&mut page)?;
+    }
+    man.render_options_section(&mut page)?;
+    examples(command).to_writer(&mut page)?;
+    Ok(page)
+}
+
+/// The text that ends a command's help. The library would title it "EXTRA", and fill the lines of its examples.
+fn examples(command: &Command) -> Roff {
+    let text = command.get_after_help().map(ToString::to_string).unwrap_or_default();
     let mut roff = Roff::new();
     roff.control("SH", ["EXAMPLES"]);
-    for line in examples.lines().skip(1) {
+    for line in text.lines().filter(|line| *line != "Examples:") {
         match line.strip_prefix("  ") {
             Some(example) => roff.control("nf", []).text([roman(example)]).control("fi", []),
             None if line.is_empty() => roff.control("PP", []),
             None => roff.text([roman(line)]),
         };
     }
-    roff.to_writer(&mut page)?;
-    Ok(page)
+    roff
 }

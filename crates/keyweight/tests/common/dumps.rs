@@ -36,6 +36,12 @@ pub fn shard(number: u32) -> Vec<u8> {
     dump(0, &[family("user", ids.clone(), 10 + number), family("page", ids, 20_000 + 5000 * number)])
 }
 
+/// A dump of this module, with the checksum that it lacks.
+pub fn with_checksum(dump: &[u8]) -> Vec<u8> {
+    let summed = &dump[..dump.len() - 8];
+    [summed, &crc::Crc::<u64>::new(&crc::CRC_64_REDIS).checksum(summed).to_le_bytes()].concat()
+}
+
 pub fn gzip(bytes: &[u8]) -> Vec<u8> {
     let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     encoder.write_all(bytes).unwrap();

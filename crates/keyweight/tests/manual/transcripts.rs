@@ -11,7 +11,7 @@ use std::{env, fs};
 use snapbox::Data;
 use snapbox::filter::NormalizeToExpected;
 
-use crate::common::{Run, Scratch, dump, family, gzip, in_repository, read, testdata};
+use crate::common::{Run, Scratch, dump, family, gzip, in_repository, read, testdata, with_checksum};
 
 const FENCE: &str = "```";
 
@@ -84,7 +84,7 @@ fn workplace() -> Scratch {
                 family("page", ids(1), page_bytes),
             ];
             let name = format!("backups/2027-01-0{}/shard-{shard}.rdb.gz", night + 1);
-            scratch.put(&name, gzip(&dump(NEW_YEAR_2027 + night, &keys)));
+            scratch.put(&name, gzip(&with_checksum(&dump(NEW_YEAR_2027 + night, &keys))));
         }
     }
     scratch

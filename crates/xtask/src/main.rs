@@ -32,7 +32,7 @@ enum Task {
     Fixtures,
     /// Make the dumps with planted problems in testdata/findings again
     FindingFixtures,
-    /// Time keyweight beside redis-check-rdb, on a quiet machine
+    /// Time every command beside its peers, on a quiet machine
     Bench(bench::Arguments),
     /// Compare keyweight's sizes with those of live servers
     CheckMemory(check_memory::Arguments),

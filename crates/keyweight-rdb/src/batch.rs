@@ -10,6 +10,7 @@ pub struct Batch {
     pub(crate) len: usize,
     pub(crate) start: Parser,
     pub(crate) begins_key: bool,
+    pub(crate) inside: Option<u64>,
 }
 
 impl Batch {
@@ -26,6 +27,11 @@ impl Batch {
     /// If the first events belong to a key that began in an earlier batch, how that key is stored.
     pub fn continued_key(&self) -> Option<Storage> {
         self.start.open_key()
+    }
+
+    /// If the batch both starts and ends between the elements or nodes of one key, a number for that key: its offset.
+    pub fn inside_key(&self) -> Option<u64> {
+        self.inside
     }
 
     /// Whether any key begins in this batch.

@@ -34,10 +34,8 @@ impl Decoder {
             Event::Item(Item::Packed(packed)) => {
                 packed.unpack(&mut self.blob, |item| self.strings.item(item, &mut take))
             }
-            Event::Item(Item::Chunk(chunk)) if chunk.compressed => {
-                self.inflater.push(chunk.bytes, chunk.is_last, chunk.total_len, |bytes, is_last| {
-                    take(Event::Item(Item::Chunk(Chunk { bytes, is_last, compressed: false, ..chunk })))
-                })
+            Event::Item(Item::Chunk(chunk)) => {
+                self.decode_chunk(chunk, &mut |chunk| take(Event::Item(Item::Chunk(chunk))))
             }
             Event::Item(item) => self.strings.item(item, &mut take),
             Event::Key(mut key) => {
@@ -54,6 +52,25 @@ impl Decoder {
         }
     }
 
+    /// Like [`decode`](Self::decode) for one chunk.
+    pub fn decode_chunk(
+        &mut self,
+        chunk: Chunk<'_>,
+        take: &mut dyn FnMut(Chunk<'_>) -> Result<(), Stop>,
+    ) -> Result<(), Stop> {
+        if !chunk.compressed {
+            return take(chunk);
+        }
+        self.inflater.push(chunk.bytes, chunk.is_last, chunk.total_len, |bytes, is_last| {
+            take(Chunk { bytes, is_last, compressed: false, ..chunk })
+        })
+    }
+
+    /// Forgets the current key, so that events from the middle of another can follow.
+    pub fn forget_key(&mut self) {
+        (self.strings.template, self.inflater) = Default::default();
+    }
+
     /// Like [`decode`](Self::decode) for one element, but its compressed strings come as [`Chunk`]s and are never held
     /// whole. A string can inflate to 88 times what it takes in a buffer.
     pub fn decode_in_chunks(
@@ -66,7 +83,7 @@ impl Decoder {
                 && let Str::Lzf { stored, len } = *string
             {
                 let chunk = Chunk { is_field, bytes: stored, compressed: true, total_len: len, is_last: true };
-                self.decode(Event::Item(Item::Chunk(chunk)), &mut take)?;
+                self.decode_chunk(chunk, &mut |chunk| take(Event::Item(Item::Chunk(chunk))))?;
                 *string = Str::Chunked { len };
             }
         }

@@ -78,6 +78,26 @@ pub struct Key<'a> {
     pub has_metadata: bool,
 }
 
+impl Key<'_> {
+    /// The same key under another name, and so free of the input.
+    pub fn renamed(self, name: Str<'_>) -> Key<'_> {
+        let Self { database, data_type, storage, element_expiries, count, expiry, .. } = self;
+        let Self { idle_seconds, frequency, has_metadata, .. } = self;
+        Key {
+            database,
+            name,
+            data_type,
+            storage,
+            element_expiries,
+            count,
+            expiry,
+            idle_seconds,
+            frequency,
+            has_metadata,
+        }
+    }
+}
+
 /// Why a [`Visitor`] wants no more events.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stop {

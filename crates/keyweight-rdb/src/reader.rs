@@ -147,6 +147,7 @@ impl<R: Read> Reader<R> {
             let outcome = self.parser.feed(&batch.buffer[..filled], visitor);
             batch.len = (self.parser.offset() - offset) as usize;
             batch.begins_key = self.parser.began_key_since(&batch.start);
+            batch.inside = batch.start.among_rows_of().filter(|&key| self.parser.among_rows_of() == Some(key));
             let (whole, rest) = batch.buffer[..filled].split_at(batch.len);
             self.digest.update(whole);
             self.parser.remember_names(whole, offset);

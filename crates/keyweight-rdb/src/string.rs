@@ -1,5 +1,7 @@
 //! Strings as a dump stores them.
 
+use std::fmt;
+
 use crate::{Fault, lzf};
 
 /// A string in the form in which it was stored. Names, members and whole blobs may take any form.
@@ -26,8 +28,14 @@ pub enum Str<'a> {
 }
 
 /// Reusable room for inflated strings and the text of numbers.
-#[derive(Clone, Debug, Default)]
-pub struct Scratch(Vec<u8>);
+#[derive(Clone, Default)]
+pub struct Scratch(Vec<u8>, itoa::Buffer);
+
+impl fmt::Debug for Scratch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Scratch").finish_non_exhaustive()
+    }
+}
 
 impl Scratch {
     /// Gives the memory back if one large string has left more than `bytes` behind.
@@ -47,15 +55,13 @@ impl Scratch {
         Ok(&mut self.0)
     }
 
-    fn hold_int(&mut self, number: i64) -> Result<&[u8], Fault> {
-        self.hold(itoa::Buffer::new().format(number))
+    #[inline]
+    fn hold_int(&mut self, number: i64) -> &[u8] {
+        self.1.format(number).as_bytes()
     }
 
     fn hold_float(&mut self, number: f64) -> Result<&[u8], Fault> {
-        self.hold(&float_text(number))
-    }
-
-    fn hold(&mut self, text: &str) -> Result<&[u8], Fault> {
+        let text = float_text(number);
         let room = &mut self.room(text.len())?[..text.len()];
         room.copy_from_slice(text.as_bytes());
         Ok(room)
@@ -98,7 +104,7 @@ impl<'a> Str<'a> {
     {
         match *self {
             Self::Plain(bytes) => Ok(bytes),
-            Self::Int(number) => scratch.hold_int(number),
+            Self::Int(number) => Ok(scratch.hold_int(number)),
             Self::Float(number) => scratch.hold_float(number),
             Self::Lzf { stored, len } => lzf::inflate(stored, len, scratch),
             Self::Chunked { .. } => Err(Fault::Chunked),

@@ -116,8 +116,9 @@ pub struct Element<'a> {
 }
 
 impl<'a> Element<'a> {
+    /// An element that is a value and nothing more.
     #[inline(always)]
-    pub(crate) const fn new(value: Str<'a>) -> Self {
+    pub const fn new(value: Str<'a>) -> Self {
         Self { field: None, value, stored_score: None, expiry: None, index: None }
     }
 

@@ -1,7 +1,6 @@
 //! Lengths, numbers and strings: the leaves of the grammar. All are inlined, since they run several times a key.
 
 use nom::error::{ErrorKind, ParseError};
-use nom::number::streaming::u8 as any_byte;
 use nom::{IResult, Needed};
 
 use crate::{Fault, Str, limits, lzf};
@@ -29,7 +28,7 @@ pub(crate) fn failure(fault: &'static Fault) -> nom::Err<Breach> {
 
 #[inline(always)]
 pub(crate) fn byte(input: &[u8]) -> Parsed<'_, u8> {
-    any_byte(input)
+    fixed(input, u8::from_le_bytes)
 }
 
 #[inline(always)]

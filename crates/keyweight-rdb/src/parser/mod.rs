@@ -226,6 +226,11 @@ impl Parser {
         self.storage.filter(|_| self.names.open_at != self.names.done_at)
     }
 
+    /// If the next event is one of a key's rows, and whole, where that key's name is.
+    pub fn among_rows_of(&self) -> Option<u64> {
+        (matches!(self.stage, Stage::Rows(_)) && self.open_key().is_some()).then_some(self.names.open_at)
+    }
+
     pub fn began_key_since(&self, earlier: &Self) -> bool {
         self.names.open_at != earlier.names.open_at
     }

@@ -29,6 +29,7 @@
 
 pub mod backup;
 pub mod big;
+mod block;
 pub mod budget;
 pub mod copies;
 pub mod diff;

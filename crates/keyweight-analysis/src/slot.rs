@@ -1,12 +1,16 @@
 //! Cluster slots and hash tags.
 
 use crc::{CRC_16_XMODEM, Crc, Table};
+use crc_fast::CrcAlgorithm;
 use wide::u8x16;
+
+use crate::block::BLOCK;
 
 /// How many slots a cluster has.
 pub const SLOTS: usize = 16384;
 
-const BLOCK: usize = 16;
+/// Beyond this, carry-less multiplication repays the cost of setting it up.
+const LONGEST_BY_TABLE: usize = 128;
 static CRC16: Crc<u16, Table<BLOCK>> = Crc::<u16, Table<BLOCK>>::new(&CRC_16_XMODEM);
 
 /// The text between a name's first `{` and the next `}`, unless it is empty. Keys with the same tag share a slot.
@@ -53,21 +57,27 @@ fn between_braces(name: &[u8]) -> Option<&[u8]> {
 #[inline]
 pub fn slot_of(name: &[u8]) -> u16 {
     let text = hash_tag(name).unwrap_or(name);
-    // The library is quick on whole blocks only, and zeros in front do not change this checksum.
-    let (odd, blocks) = text.split_at(text.len() % BLOCK);
-    let mut first = [0; 2 * BLOCK];
-    match text.first_chunk::<BLOCK>() {
-        Some(start) => first[BLOCK - odd.len()..][..BLOCK].copy_from_slice(start),
-        None => first[BLOCK - odd.len()..BLOCK].copy_from_slice(odd),
+    if text.len() > LONGEST_BY_TABLE {
+        return crc_fast::checksum(CrcAlgorithm::Crc16Xmodem, text) as u16 % SLOTS as u16;
     }
-    let mut digest = CRC16.digest();
-    digest.update(&first[..BLOCK]);
-    digest.update(blocks);
-    digest.finalize() % SLOTS as u16
+    // The library is quick on whole blocks only, and zeros in front do not change this checksum.
+    let mut blocks = [0; LONGEST_BY_TABLE];
+    let end = text.len().next_multiple_of(BLOCK);
+    blocks[end - text.len()..end].copy_from_slice(text);
+    CRC16.checksum(&blocks[..end]) % SLOTS as u16
 }
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn names_of_every_length_get_the_plain_checksum() {
+        let plain = crc::Crc::<u16, crc::NoTable>::new(&crc::CRC_16_XMODEM);
+        let name = Vec::from_iter((0..400u32).map(|number| (number * 37 % 113) as u8));
+        for name in (0..name.len()).map(|len| &name[..len]) {
+            assert_eq!(super::slot_of(name), plain.checksum(name) % 16384);
+        }
+    }
+
     #[test]
     fn a_tag_is_found_at_every_place_in_names_of_every_length() {
         for (len, place) in (3..80).flat_map(|len| (0..=len - 3).map(move |place| (len, place))) {

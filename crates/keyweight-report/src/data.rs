@@ -3,8 +3,12 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use keyweight_analysis::name;
+use keyweight_analysis::name::{self, Spelling};
 use serde::Serialize;
+
+/// Names inside the quotes of either format.
+pub(crate) static IN_CSV: Spelling = Spelling::new(br#""""#, br"\");
+pub(crate) static IN_JSON: Spelling = Spelling::new(br#"\""#, br"\\");
 
 /// Writes any result as indented JSON.
 pub fn write_json(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {

@@ -25,26 +25,31 @@ pub fn readable(seconds: i64) -> String {
     rfc3339(seconds.saturating_mul(1000)).replace('T', " ").replace(".000Z", " UTC")
 }
 
-/// Each number below 100 as two digits.
-static PAIRS: [[u8; 2]; 100] = {
-    let mut pairs = [[0; 2]; 100];
-    let mut number = 0;
-    while number < 100 {
-        pairs[number as usize] = [b'0' + number / 10, b'0' + number % 10];
-        number += 1;
+/// Each minute of a day as `Thh:mm:`, each second as `ss.` and each millisecond as `mmmZ`, in its place in a clock.
+static MINUTES: [u64; 1440] = clock_table(b"T00:00:\0", &[(1, 600, 10), (2, 60, 10), (4, 10, 6), (5, 1, 10)]);
+static SECONDS: [u64; 60] = clock_table(b":00.\0\0\0\0", &[(1, 10, 10), (2, 1, 10)]);
+static MILLIS: [u64; 1000] = clock_table(b"\0\0\0\0000Z", &[(4, 100, 10), (5, 10, 10), (6, 1, 10)]);
+
+/// For each digit: its place, what it is worth, and where it wraps.
+const fn clock_table<const N: usize>(zero: &[u8; 8], digits: &[(usize, usize, usize)]) -> [u64; N] {
+    let (mut table, mut step) = ([u64::from_le_bytes(*zero); N], 0);
+    while step < N * digits.len() {
+        let (number, (place, worth, wrap)) = (step / digits.len(), digits[step % digits.len()]);
+        table[number] += ((number / worth % wrap) as u64) << (8 * place);
+        step += 1;
     }
-    pairs
-};
+    table
+}
 
 /// The number of the day since 1970, and the time of day as `Thh:mm:ss.mmmZ`.
 #[inline(always)]
 pub fn split(ms: i64) -> (i64, [u8; 14]) {
-    let within = ms.rem_euclid(DAY_MS) as u32;
-    let (seconds, millis) = (within / 1000, within % 1000);
-    let pair = |number: u32| PAIRS[number as usize];
-    let ([h, hh], [m, mm], [s, ss]) = (pair(seconds / 3600), pair(seconds / 60 % 60), pair(seconds % 60));
-    let ([_, f], [ff, fff]) = (pair(millis / 100), pair(millis % 100));
-    (ms.div_euclid(DAY_MS), [b'T', h, hh, b':', m, mm, b':', s, ss, b'.', f, ff, fff, b'Z'])
+    let within = ms.rem_euclid(DAY_MS) as usize;
+    let (minute, rest) = (within / 60_000, within % 60_000);
+    let mut clock = [0; 14];
+    clock[..8].copy_from_slice(&MINUTES[minute].to_le_bytes());
+    clock[6..].copy_from_slice(&(SECONDS[rest / 1000] | MILLIS[rest % 1000]).to_le_bytes());
+    (ms.div_euclid(DAY_MS), clock)
 }
 
 /// A day since 1970 as `YYYY-MM-DD`.

@@ -9,7 +9,7 @@ use keyweight_analysis::{name, slot, time};
 
 use super::line::{Buffer, LONGEST_CELL, Line, Words};
 use super::{COLUMNS, RowFormat};
-use crate::data::{inert, starts_formula};
+use crate::data::{IN_CSV, IN_JSON, inert, starts_formula};
 
 /// Formats the rows of one dump into a buffer.
 pub(super) struct Encoder<'n> {
@@ -22,8 +22,6 @@ pub(super) struct Encoder<'n> {
     encodings: Words<Encoding, 16>,
     estimates: Words<Estimate, 4>,
     dates: Words<i64, 1024>,
-    escaped: String,
-    cell: String,
     buffer: Buffer,
 }
 
@@ -38,8 +36,6 @@ impl<'n> Encoder<'n> {
             encodings: Words::new(),
             estimates: Words::new(),
             dates: Words::new(),
-            escaped: String::new(),
-            cell: String::new(),
             buffer: Buffer::default(),
         }
     }
@@ -87,18 +83,10 @@ impl<'n> Encoder<'n> {
         cells.next(COLUMNS[1]).word(data_type);
 
         cells.next(COLUMNS[2]);
-        let before_name = cells.0.len;
-        let may_be_plain = !naming.is_redacted() && (JSON || !name.first().copied().is_some_and(starts_formula));
-        if !(may_be_plain && cells.quoted(|line| line.try_plain(name))) {
-            cells.0.len = before_name;
-            self.escaped.clear();
-            match naming.is_redacted() {
-                true => self.escaped = naming.key(name),
-                false => name::escape_into(name, &mut self.escaped),
-            }
-            self.cell.clear();
-            push_cell(&self.escaped, format, &mut self.cell);
-            put_cell!(self.cell.as_bytes());
+        if naming.is_redacted() || name.len() > LONGEST_CELL {
+            put_cell!(cell(&naming.key(name), format).as_bytes());
+        } else {
+            cells.name(name);
         }
 
         let footprint = key.footprint;
@@ -184,6 +172,25 @@ impl<'b, const JSON: bool> Cells<'b, JSON> {
     }
 
     #[inline(always)]
+    fn name(&mut self, mut name: &[u8]) {
+        let start = self.0.len;
+        if !JSON
+            && let [first, rest @ ..] = name
+            && starts_formula(*first)
+        {
+            self.0.put(&name::hexadecimal(*first));
+            name = rest;
+        }
+        let has_marks = self.quoted(
+            #[inline(always)]
+            |line| if JSON { &IN_JSON } else { &IN_CSV }.append(name, line),
+        );
+        if !JSON && has_marks {
+            self.0.enclose(start);
+        }
+    }
+
+    #[inline(always)]
     fn null(&mut self) {
         if JSON {
             self.0.put(b"null");
@@ -209,27 +216,12 @@ impl<'b, const JSON: bool> Cells<'b, JSON> {
     }
 }
 
+/// Printed text as a cell. Such text has no control characters, so only quotes, commas and backslashes matter.
+#[cold]
 fn cell(printed: &str, format: RowFormat) -> String {
-    let mut cell = String::new();
-    push_cell(printed, format, &mut cell);
-    cell
-}
-
-/// Appends printed text as a cell. Such text has no control characters, so only quotes, commas and backslashes matter.
-fn push_cell(printed: &str, format: RowFormat, cell: &mut String) {
-    let is_csv = format == RowFormat::Csv;
-    let text = if is_csv { inert(printed) } else { printed.into() };
-    if is_csv && memchr::memchr2(b',', b'"', text.as_bytes()).is_none() {
-        return cell.push_str(&text);
+    match (format, inert(printed)) {
+        (RowFormat::Csv, text) if text.contains([',', '"']) => format!("\"{}\"", text.replace('"', "\"\"")),
+        (RowFormat::Csv, text) => text.into_owned(),
+        _ => serde_json::Value::from(printed).to_string(),
     }
-    cell.push('"');
-    for character in text.chars() {
-        match (character, is_csv) {
-            ('"', true) => cell.push('"'),
-            ('"' | '\\', false) => cell.push('\\'),
-            _ => {}
-        }
-        cell.push(character);
-    }
-    cell.push('"');
 }

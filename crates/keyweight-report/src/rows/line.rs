@@ -1,12 +1,13 @@
 //! Quick writing of short pieces of text. Copies have a fixed width, and the next piece overwrites the excess.
 
-use wide::u8x16;
+use keyweight_analysis::name::Room;
 
-/// Longer cells do not go through a [`Line`]. Three of these and the rest of a row fit in one.
+/// Longer cells do not go through a [`Line`]. Two of these, a name of this length at its widest, and the rest of
+/// a row fit in one.
 pub(super) const LONGEST_CELL: usize = 8 << 10;
 
 /// Any 16-bit position is inside this with room to spare, so short pieces need no bounds check.
-const WINDOW: usize = (1 << 16) + 64;
+const WINDOW: usize = (1 << 16) + 256;
 
 /// Rows, and room for more.
 #[derive(Default)]
@@ -83,57 +84,23 @@ impl Line<'_> {
         }
     }
 
-    /// Writes a name that needs neither escapes nor quotes in any format. Otherwise writes nothing and says so.
+    /// Puts quotes around all from `start` on.
     #[inline(always)]
-    pub fn try_plain(&mut self, name: &[u8]) -> bool {
-        if name.len() > LONGEST_CELL {
-            return false;
-        }
-        let room = &mut self.bytes[self.len.into()..][..name.len()];
-        let special = if let Some(last) = name.last_chunk() {
-            // Three blocks, which may overlap, cover most names without a loop to mispredict.
-            let last_start = name.len() - BLOCK;
-            let mut special = copy_block(name, room, 0) | copy_block(name, room, BLOCK.min(last_start));
-            for start in (2 * BLOCK..last_start).step_by(BLOCK) {
-                special |= copy_block(name, room, start);
-            }
-            room[last_start..].copy_from_slice(last);
-            special | special_bytes(*last)
-        } else {
-            room.copy_from_slice(name);
-            let halves =
-                name.first_chunk().zip(name.last_chunk()).map(|(first, last)| [*first, *last].map(u64::from_ne_bytes));
-            special_bytes(match halves {
-                Some([first, last]) => (u128::from(first) << 64 | u128::from(last)).to_ne_bytes(),
-                None => name
-                    .iter()
-                    .fold(u128::from_ne_bytes([b' '; BLOCK]), |block, &byte| block << 8 | u128::from(byte))
-                    .to_ne_bytes(),
-            })
-        };
-        self.len += if special.any() { 0 } else { name.len() as u16 };
-        !special.any()
+    pub fn enclose(&mut self, start: u16) {
+        self.bytes.copy_within(start.into()..usize::from(self.len), usize::from(start) + 1);
+        self.bytes[usize::from(start)] = b'"';
+        self.len += 1;
+        self.put(b"\"");
     }
 }
 
-const BLOCK: usize = 16;
-
-#[inline(always)]
-fn copy_block(name: &[u8], room: &mut [u8], start: usize) -> u8x16 {
-    let block = name[start..].first_chunk().copied().unwrap_or_default();
-    room[start..][..BLOCK].copy_from_slice(&block);
-    special_bytes(block)
-}
-
-/// Marks what is not printable ASCII, and quotes, commas and backslashes.
-#[inline(always)]
-fn special_bytes(block: [u8; BLOCK]) -> u8x16 {
-    let bytes = u8x16::from_array(block);
-    let printable = bytes.max(u8x16::splat(b' ')).min(u8x16::splat(b'~')).simd_eq(bytes);
-    !printable
-        | bytes.simd_eq(u8x16::splat(b'"'))
-        | bytes.simd_eq(u8x16::splat(b','))
-        | bytes.simd_eq(u8x16::splat(b'\\'))
+impl Room for Line<'_> {
+    #[inline(always)]
+    fn fill<const N: usize>(&mut self, back: usize, write: impl FnOnce(&mut [u8; N]) -> usize) {
+        self.len -= back as u16;
+        self.len +=
+            write(self.bytes[self.len.into()..].first_chunk_mut().expect("the window has room to spare")) as u16;
+    }
 }
 
 /// Each number below 1000 with leading zeros, and a byte of padding.
@@ -199,19 +166,6 @@ mod tests {
             let len = line.len;
             buffer.keep(len);
             assert_eq!(buffer.take(), number.to_string().as_bytes());
-        }
-    }
-
-    #[test]
-    fn a_special_byte_is_noticed_at_any_place() {
-        let mut buffer = Buffer::default();
-        for len in 1..50 {
-            for (place, byte) in (0..len).flat_map(|place| b"\",\\\n\x7f\xff".map(|byte| (place, byte))) {
-                let (mut name, mut line) = (vec![b'~'; len], buffer.line());
-                assert!(line.try_plain(&name) && line.bytes[..len] == name);
-                name[place] = byte;
-                assert!(!line.try_plain(&name));
-            }
         }
     }
 }

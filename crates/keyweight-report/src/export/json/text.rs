@@ -1,12 +1,11 @@
 //! Bytes as JSON strings: printed by the key-name rule, and then quoted.
 
-use keyweight_analysis::name;
 use keyweight_analysis::values::{Out, Step, Text};
-use wide::i8x16;
+
+use crate::data::IN_JSON;
 
 #[derive(Default)]
 pub struct Quoter {
-    printed: String,
     /// The end of the last piece, if the next may complete its character.
     held: Vec<u8>,
 }
@@ -17,7 +16,7 @@ impl Quoter {
     pub fn quote(&mut self, text: Text<'_>, out: &mut Out<'_>) -> Step {
         out.bytes.push(b'"');
         match text.if_short() {
-            Some(bytes) => escape(bytes, &mut self.printed, out.bytes),
+            Some(bytes) => escape(bytes, out.bytes),
             None => {
                 self.reset();
                 self.push(text, out)?;
@@ -41,7 +40,7 @@ impl Quoter {
             let starts_character = |&byte: &u8| byte >= 0xc0;
             let unfinished = self.held.iter().rev().take(3).position(starts_character).map_or(0, |back| back + 1);
             let cut = self.held.len() - unfinished;
-            escape(&self.held[..cut], &mut self.printed, out.bytes);
+            escape(&self.held[..cut], out.bytes);
             self.held.drain(..cut);
             out.ease()
         })
@@ -49,77 +48,20 @@ impl Quoter {
 
     /// Ends a string that came in pieces.
     pub fn flush(&mut self, out: &mut Out<'_>) {
-        escape(&self.held, &mut self.printed, out.bytes);
+        escape(&self.held, out.bytes);
         self.held.clear();
     }
 }
 
-/// Whether the rule prints a byte as it is, whatever stands around it.
-#[inline(always)]
-fn is_printable(byte: u8) -> bool {
-    matches!(byte, b' '..=b'~') && byte != b'\\'
-}
-
-/// How many bytes at the start of a block are printable and no quotes.
-#[inline(always)]
-fn plain_len(block: [u8; 16]) -> usize {
-    // As signed numbers, the bytes beyond ASCII are below the space too.
-    let block = i8x16::from_array(block.map(u8::cast_signed));
-    let is = |byte: u8| block.simd_eq(i8x16::splat(byte.cast_signed()));
-    let special = block.simd_lt(i8x16::splat(0x20)) | is(0x7f) | is(b'"') | is(b'\\');
-    (special.to_bitmask() | 1 << 16).trailing_zeros() as usize
-}
-
 #[inline]
-fn escape(mut rest: &[u8], printed: &mut String, json: &mut Vec<u8>) {
-    loop {
-        let plain = match rest.first_chunk::<16>() {
-            // A copy of fixed width, of which the excess is taken back, is faster than one of the right length.
-            Some(block) => {
-                let (plain, len) = (plain_len(*block), json.len());
-                json.extend_from_slice(block);
-                json.truncate(len + plain);
-                if plain == 16 {
-                    rest = &rest[16..];
-                    continue;
-                }
-                plain
-            }
-            None => {
-                let plain = rest.iter().take_while(|&&byte| is_printable(byte) && byte != b'"').count();
-                json.extend_from_slice(&rest[..plain]);
-                plain
-            }
-        };
-        rest = match &rest[plain..] {
-            [] => return,
-            [b'"', rest @ ..] => {
-                json.extend_from_slice(br#"\""#);
-                rest
-            }
-            rest => escape_by_rule(rest, printed, json),
-        };
-    }
-}
-
-/// Writes the bytes up to the next printable one, and returns the rest.
-#[inline(never)]
-fn escape_by_rule<'b>(bytes: &'b [u8], printed: &mut String, json: &mut Vec<u8>) -> &'b [u8] {
-    let (run, rest) = bytes.split_at(bytes.iter().take_while(|&&byte| !is_printable(byte)).count());
-    printed.clear();
-    name::escape_into(run, printed);
-    // What the rule prints has no control characters, so backslashes are all that JSON needs escaped.
-    for byte in printed.bytes() {
-        if byte == b'\\' {
-            json.push(byte);
-        }
-        json.push(byte);
-    }
-    rest
+fn escape(bytes: &[u8], json: &mut Vec<u8>) {
+    IN_JSON.append(bytes, json);
 }
 
 #[cfg(test)]
 mod tests {
+    use keyweight_analysis::name;
+
     use super::*;
 
     #[test]

@@ -10,6 +10,10 @@
 //! assert_eq!(unescape(r"café\x0a\xff\\".as_bytes()).unwrap(), b"caf\xc3\xa9\n\xff\\");
 //! ```
 
+mod spelling;
+
+pub use spelling::{Room, Spelling};
+
 /// A backslash that starts neither `\\` nor `\xNN`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error(r"the backslash at byte {position} must start \\ (a backslash) or \xNN (a byte in hexadecimal)")]
@@ -20,53 +24,18 @@ pub struct BadEscape {
 
 /// The name as printable text.
 pub fn escape(name: &[u8]) -> String {
-    let mut text = String::with_capacity(name.len());
-    escape_into(name, &mut text);
-    text
+    let mut text = Vec::with_capacity(name.len());
+    Spelling::BARE.append(name, &mut text);
+    String::from_utf8(text).expect("only whole characters were written")
 }
 
 /// Appends the name to `text` as printable text.
 pub fn escape_into(name: &[u8], text: &mut String) {
-    const CHUNK: usize = 256;
-    let mut rest = name;
-    while !rest.is_empty() {
-        let (mut printed, mut len) = ([0; CHUNK + 4], 0);
-        // Binary names are common, and nothing in them can be predicted. So most bytes take no branch.
-        while let ([first, tail @ ..], ..CHUNK) = (rest, len) {
-            let may_be_wide = (*first >= 0xc2) & (tail.first().copied().unwrap_or(0) & 0xc0 == 0x80);
-            if may_be_wide && let Some(character) = first_character(rest).filter(|&character| !is_hidden(character)) {
-                len += character.encode_utf8(&mut printed[len..]).len();
-                rest = &rest[character.len_utf8()..];
-            } else {
-                let (spelling, width) = SPELLINGS[usize::from(*first)];
-                printed[len..][..4].copy_from_slice(&spelling);
-                (len, rest) = (len + usize::from(width), tail);
-            }
-        }
-        text.push_str(str::from_utf8(&printed[..len]).expect("only whole characters were written"));
-    }
+    text.push_str(&escape(name));
 }
 
-fn first_character(bytes: &[u8]) -> Option<char> {
-    str::from_utf8(bytes.get(..bytes[0].leading_ones() as usize)?).ok()?.chars().next()
-}
-
-/// How each byte is printed on its own, and in how many characters.
-static SPELLINGS: [([u8; 4], u8); 256] = {
-    let mut spellings = [([0; 4], 0); 256];
-    let mut index = 0;
-    while index < 256 {
-        spellings[index] = match index as u8 {
-            b'\\' => ([b'\\'; 4], 2),
-            byte @ b' '..=b'~' => ([byte; 4], 1),
-            byte => (hexadecimal(byte), 4),
-        };
-        index += 1;
-    }
-    spellings
-};
-
-const fn hexadecimal(byte: u8) -> [u8; 4] {
+/// One byte as `\xNN`.
+pub const fn hexadecimal(byte: u8) -> [u8; 4] {
     const DIGITS: &[u8; 16] = b"0123456789abcdef";
     [b'\\', b'x', DIGITS[byte as usize >> 4], DIGITS[byte as usize & 15]]
 }
@@ -117,6 +86,26 @@ mod tests {
         assert_eq!(escape("a\u{9b}b\u{202e}".as_bytes()), r"a\xc2\x9bb\xe2\x80\xae");
     }
 
+    /// The rule, said plainly.
+    fn by_the_rule(name: &[u8]) -> String {
+        let spelt = |bytes: &[u8]| bytes.iter().map(|byte| format!("\\x{byte:02x}")).collect::<String>();
+        let printed = |character: char| match character {
+            '\\' => r"\\".into(),
+            _ if is_hidden(character) => spelt(character.to_string().as_bytes()),
+            _ => character.to_string(),
+        };
+        name.utf8_chunks()
+            .flat_map(|chunk| chunk.valid().chars().map(printed).chain([spelt(chunk.invalid())]))
+            .collect()
+    }
+
+    #[test]
+    fn every_character_follows_the_rule() {
+        let sparse = ('\u{10000}'..=char::MAX).step_by(101);
+        let all = String::from_iter(('\0'..'\u{10000}').chain(sparse));
+        assert!(escape(all.as_bytes()) == by_the_rule(all.as_bytes()));
+    }
+
     #[test]
     fn a_stray_backslash_is_located() {
         assert_eq!(unescape(br"ab\n"), Err(BadEscape { position: 3 }));
@@ -124,6 +113,20 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(ProptestConfig::with_cases(4000))]
+
+        #[test]
+        fn broken_characters_follow_the_rule_at_any_place(
+            padding in 0..20usize,
+            bytes in prop::collection::vec(
+                prop::sample::select(b"a\\\"\0\x7f\x80\x8f\x90\x9c\x9f\xa0\xbf\xc0\xc1\xc2\xd8\xdf\xe0\xe1\xe2\xed\xef\xf0\xf1\xf4\xf5\xff".as_slice()),
+                0..40,
+            ),
+        ) {
+            let name = [vec![b'p'; padding], bytes].concat();
+            prop_assert_eq!(escape(&name), by_the_rule(&name));
+        }
+
         #[test]
         fn escaping_is_lossless(bytes in any::<Vec<u8>>(), text in any::<String>()) {
             let name = [bytes, text.into_bytes()].concat();

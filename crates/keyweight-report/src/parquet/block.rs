@@ -1,10 +1,11 @@
 //! Rows that wait to be encoded.
 
 use keyweight_analysis::memory::{Encoding, Estimate};
+use keyweight_analysis::name::Spelling;
 use keyweight_analysis::naming::Naming;
 use keyweight_analysis::rdb::DataType;
 use keyweight_analysis::scan::KeyStats;
-use keyweight_analysis::{name, slot};
+use keyweight_analysis::slot;
 
 /// No column has this number.
 pub(super) const NULL: i64 = i64::MIN;
@@ -21,7 +22,7 @@ pub(super) struct Row {
     /// Its place in the naming's patterns.
     pub pattern: Option<u32>,
     /// How much of [`Rows::keys`] is its own.
-    key_bytes: usize,
+    pub key_bytes: usize,
 }
 
 /// The words of a row that are the same for many keys.
@@ -35,27 +36,19 @@ struct Kind {
 #[derive(Default)]
 pub(super) struct Rows {
     pub list: Vec<Row>,
-    /// The printed names in Parquet's plain encoding: each after its length.
+    /// The printed names one after another.
     pub keys: Vec<u8>,
-    printed: String,
 }
 
 impl Rows {
     #[inline(always)]
     pub fn add(&mut self, name: &[u8], key: &KeyStats, naming: &Naming, has_pattern: bool) {
-        let is_plain = |all: bool, byte: &u8| all & matches!(byte, b' '..=b'~') & (*byte != b'\\');
-        let printed = if naming.is_redacted() {
-            self.printed = naming.key(name);
-            self.printed.as_bytes()
-        } else if name.iter().fold(true, is_plain) {
-            name
-        } else {
-            self.printed.clear();
-            name::escape_into(name, &mut self.printed);
-            self.printed.as_bytes()
-        };
         let before = self.keys.len();
-        push_plain(printed, &mut self.keys);
+        if naming.is_redacted() {
+            self.keys.extend(naming.key(name).bytes());
+        } else {
+            Spelling::BARE.append(name, &mut self.keys);
+        }
 
         let footprint = key.footprint;
         let number = |number: u64| number.try_into().unwrap_or(i64::MAX);
@@ -84,12 +77,6 @@ impl Rows {
     }
 }
 
-#[inline(always)]
-pub(super) fn push_plain(text: &[u8], page: &mut Vec<u8>) {
-    page.extend_from_slice(&(text.len() as u32).to_le_bytes());
-    page.extend_from_slice(text);
-}
-
 /// The values of a dump's word columns so far, in order of first use. A later block's start with an earlier one's.
 #[derive(Clone, Default)]
 pub(super) struct Words {
@@ -97,6 +84,27 @@ pub(super) struct Words {
     pub types: Vec<DataType>,
     pub encodings: Vec<Encoding>,
     pub estimates: Vec<Estimate>,
+    /// Kinds come in no order, so a search for each row's words would be mispredicted.
+    recent: [Option<(Kind, [u32; 3])>; 32],
+}
+
+impl Words {
+    #[inline(always)]
+    fn places(&mut self, kind: Kind) -> [u32; 3] {
+        let is_hash = usize::from(matches!(kind.data_type, DataType::Hash));
+        match &mut self.recent[(2 * kind.encoding as usize + is_hash) % 32] {
+            Some((known, places)) if *known == kind => *places,
+            other => {
+                let Kind { data_type, encoding, estimate } = kind;
+                let places = [
+                    place(&mut self.types, data_type),
+                    place(&mut self.encodings, encoding),
+                    place(&mut self.estimates, estimate),
+                ];
+                other.insert((kind, places)).1
+            }
+        }
+    }
 }
 
 /// The rows of one page.
@@ -117,7 +125,7 @@ impl Block {
     }
 
     fn after(words: Words) -> Self {
-        let rows = Rows { list: Vec::with_capacity(Self::MOST_ROWS), ..Rows::default() };
+        let rows = Rows { list: Vec::with_capacity(Self::MOST_ROWS), keys: Vec::with_capacity(Self::MOST_KEY_BYTES) };
         Self { rows, words, places: Vec::with_capacity(Self::MOST_ROWS) }
     }
 
@@ -130,12 +138,7 @@ impl Block {
     pub fn fill(&mut self, rows: &mut &[Row], keys: &mut &[u8]) -> bool {
         let (mut taken, mut key_bytes, mut is_full) = (0, 0, false);
         while let Some(Row { kind, key_bytes: own, .. }) = rows.get(taken).filter(|_| !is_full) {
-            let Words { types, encodings, estimates, .. } = &mut self.words;
-            self.places.push([
-                place(types, kind.data_type),
-                place(encodings, kind.encoding),
-                place(estimates, kind.estimate),
-            ]);
+            self.places.push(self.words.places(*kind));
             (taken, key_bytes) = (taken + 1, key_bytes + own);
             is_full = self.places.len() == Self::MOST_ROWS || self.rows.keys.len() + key_bytes >= Self::MOST_KEY_BYTES;
         }
@@ -146,7 +149,6 @@ impl Block {
     }
 }
 
-#[inline(always)]
 fn place<T: PartialEq>(known: &mut Vec<T>, word: T) -> u32 {
     known.iter().position(|other| *other == word).unwrap_or_else(|| {
         known.push(word);

@@ -4,14 +4,14 @@ use std::io::Write;
 
 use bytes::Bytes;
 use keyweight_analysis::naming::Naming;
-use parquet::basic::{Compression, Encoding};
+use parquet::basic::Encoding;
 use parquet::column::writer::ColumnCloseResult;
 use parquet::errors::Result;
 use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::writer::SerializedFileWriter;
 
 use super::block::Words;
-use super::pages::{Chunk, Content, Layout, Pages, dictionary_page};
+use super::pages::{Content, Layout, Pages, dictionary_page};
 
 /// A row group is held until it is whole, and some 7 KB for each is held for the footer. These bounds keep both small.
 const MOST_GROUP_BYTES: usize = 8 << 20;
@@ -22,7 +22,7 @@ pub(super) struct File<W: Write + Send> {
     contents: Vec<Content>,
     /// The open row group, whose rows are all from one dump. Its buffers are reused, since the allocator would keep a
     /// freed set of them for each thread.
-    chunks: Vec<Chunk>,
+    chunks: Vec<Vec<u8>>,
     words: Words,
     rows: usize,
     bytes: usize,
@@ -31,17 +31,14 @@ pub(super) struct File<W: Write + Send> {
 impl<W: Write + Send> File<W> {
     pub fn new(layout: &Layout, out: W) -> Result<Self> {
         let writer = SerializedFileWriter::new(out, layout.schema.root_schema_ptr(), layout.properties.clone())?;
-        let chunks = layout.contents.iter().map(|_| Chunk::default()).collect();
+        let chunks = layout.contents.iter().map(|_| Vec::new()).collect();
         Ok(Self { writer, contents: layout.contents.clone(), chunks, words: Words::default(), rows: 0, bytes: 0 })
     }
 
     pub fn add(&mut self, pages: Pages, naming: &Naming) -> Result<()> {
         self.rows += pages.rows;
-        self.bytes += pages.columns.iter().map(|chunk| chunk.bytes.len()).sum::<usize>();
-        for (chunk, page) in self.chunks.iter_mut().zip(pages.columns) {
-            chunk.bytes.extend_from_slice(&page.bytes);
-            chunk.uncompressed_len += page.uncompressed_len;
-        }
+        self.bytes += pages.columns.iter().map(Vec::len).sum::<usize>();
+        self.chunks.iter_mut().zip(&pages.columns).for_each(|(chunk, page)| chunk.extend_from_slice(page));
         self.words = pages.words;
         if self.rows >= MOST_GROUP_ROWS || self.bytes >= MOST_GROUP_BYTES { self.end_row_group(naming) } else { Ok(()) }
     }
@@ -57,26 +54,20 @@ impl<W: Write + Send> File<W> {
         for (place, (&content, column)) in self.contents.iter().zip(columns).enumerate() {
             let dictionary =
                 dictionary(content, &self.words, naming).map(|words| dictionary_page(&words)).transpose()?;
-            let Chunk { mut bytes, mut uncompressed_len } = std::mem::take(&mut self.chunks[place]);
+            let (mut bytes, mut encodings) =
+                (std::mem::take(&mut self.chunks[place]), vec![Encoding::RLE, content.encoding()]);
             if let Some(page) = &dictionary {
-                bytes.splice(..0, page.bytes.iter().copied());
-                uncompressed_len += page.uncompressed_len;
+                bytes.splice(..0, page.iter().copied());
+                encodings.push(Encoding::PLAIN);
             }
             let bytes = Bytes::from(bytes);
-
-            let (compression, encodings) = match content {
-                Content::Number => (Compression::UNCOMPRESSED, vec![Encoding::RLE, Encoding::DELTA_BINARY_PACKED]),
-                Content::Key => (Compression::SNAPPY, vec![Encoding::RLE, Encoding::PLAIN]),
-                _ => (Compression::SNAPPY, vec![Encoding::RLE, Encoding::PLAIN, Encoding::RLE_DICTIONARY]),
-            };
             let metadata = ColumnChunkMetaData::builder(column)
-                .set_compression(compression)
                 .set_encodings(encodings)
                 .set_num_values(rows as i64)
                 .set_total_compressed_size(bytes.len() as i64)
-                .set_total_uncompressed_size(uncompressed_len as i64)
+                .set_total_uncompressed_size(bytes.len() as i64)
                 .set_dictionary_page_offset(dictionary.as_ref().map(|_| 0))
-                .set_data_page_offset(dictionary.as_ref().map_or(0, |page| page.bytes.len() as i64))
+                .set_data_page_offset(dictionary.as_ref().map_or(0, |page| page.len() as i64))
                 .build()?;
             let closed = ColumnCloseResult {
                 bytes_written: bytes.len() as u64,
@@ -87,8 +78,8 @@ impl<W: Write + Send> File<W> {
                 offset_index: None,
             };
             group.append_column(&bytes, closed)?;
-            self.chunks[place].bytes = bytes.into();
-            self.chunks[place].bytes.clear();
+            self.chunks[place] = bytes.into();
+            self.chunks[place].clear();
         }
         group.close().map(drop)
     }

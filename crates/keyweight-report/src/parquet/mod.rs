@@ -5,6 +5,7 @@
 //! order. The file's bytes therefore do not depend on the threads.
 
 mod block;
+mod encodings;
 mod file;
 mod pages;
 

@@ -1,21 +1,21 @@
 //! Encoding a block.
 //!
-//! The library encodes the numbers. Its writer for text takes each value as a shared buffer and cannot share a dictionary
-//! between threads, so pages of text are put together here.
+//! The library's column writers take longer than all the rest of a listing, and cannot share a dictionary between
+//! threads, so it writes only the headers and the footer. Nothing is compressed: names shrink by a third at best, and
+//! that would double the time.
 
 use std::sync::Arc;
 
 use parquet::basic::Encoding;
 use parquet::column::page::{CompressedPage, Page, PageWriter};
-use parquet::column::writer::{get_column_writer, get_typed_column_writer};
-use parquet::data_type::Int64Type;
 use parquet::errors::Result;
-use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use parquet::file::properties::WriterProperties;
 use parquet::file::writer::{SerializedPageWriter, TrackedWrite};
 use parquet::schema::parser::parse_message_type;
 use parquet::schema::types::{ColumnDescPtr, SchemaDescriptor};
 
-use super::block::{Block, NULL, Row, Words, push_plain};
+use super::block::{Block, NULL, Row, Words};
+use super::encodings::{push_deltas, push_places, push_plain, push_presence};
 use crate::rows::COLUMNS;
 
 /// What a column holds.
@@ -31,6 +31,16 @@ pub(super) enum Content {
     Pattern,
 }
 
+impl Content {
+    pub fn encoding(self) -> Encoding {
+        match self {
+            Self::Number => Encoding::DELTA_BINARY_PACKED,
+            Self::Key => Encoding::DELTA_LENGTH_BYTE_ARRAY,
+            _ => Encoding::RLE_DICTIONARY,
+        }
+    }
+}
+
 /// The schema, and how its columns are encoded.
 pub(super) struct Layout {
     pub has_pattern: bool,
@@ -39,17 +49,11 @@ pub(super) struct Layout {
     pub properties: Arc<WriterProperties>,
 }
 
-/// Pages of one column, with their headers.
-#[derive(Default)]
-pub(super) struct Chunk {
-    pub bytes: Vec<u8>,
-    pub uncompressed_len: usize,
-}
-
 /// A block as a page for each column.
 pub(super) struct Pages {
     pub rows: usize,
-    pub columns: Vec<Chunk>,
+    /// Each with its header.
+    pub columns: Vec<Vec<u8>>,
     pub words: Words,
 }
 
@@ -74,119 +78,74 @@ impl Layout {
         let (contents, fields): (Vec<_>, String) =
             COLUMNS.into_iter().chain(has_pattern.then_some("pattern")).map(field).unzip();
         let schema = SchemaDescriptor::new(Arc::new(parse_message_type(&format!("message keys {{ {fields} }}"))?));
-        let properties = WriterProperties::builder()
-            .set_dictionary_enabled(false)
-            .set_encoding(Encoding::DELTA_BINARY_PACKED)
-            .set_statistics_enabled(EnabledStatistics::None)
-            .set_offset_index_disabled(true);
+        let properties = WriterProperties::builder().set_offset_index_disabled(true);
         Ok(Self { has_pattern, schema, contents, properties: Arc::new(properties.build()) })
     }
 
     pub fn encode(&self, block: Block) -> Result<Pages> {
-        let rows = &block.rows.list;
-        let words = |values: Vec<u8>| data_page(&values, rows.len(), Encoding::RLE_DICTIONARY);
-        let places = |column: usize| words(indexes(&Vec::from_iter(block.places.iter().map(|places| places[column]))));
-        let mut next_number = 0..;
-        let column = |(content, column): (&Content, &ColumnDescPtr)| match content {
-            Content::Number => self.numbers(column, rows, next_number.next().unwrap_or_default()),
-            Content::Key => data_page(&block.rows.keys, rows.len(), Encoding::PLAIN),
-            Content::Type => places(0),
-            Content::Encoding => places(1),
-            Content::Estimate => places(2),
-            Content::Source => words(indexes(&vec![0; rows.len()])),
-            Content::Pattern => {
-                let mut page = presence(rows);
-                page.extend(indexes(&Vec::from_iter(rows.iter().filter_map(|row| row.pattern))));
-                words(page)
+        let (rows, mut values, mut next_number) = (&block.rows.list, Vec::new(), 0..);
+        let column = |(&content, column): (&Content, &ColumnDescPtr)| {
+            let mut page = Vec::new();
+            let places = |column: usize| block.places.iter().map(move |places| places[column]);
+            match content {
+                Content::Number => {
+                    let place = next_number.next().unwrap_or_default();
+                    let present = gather(rows, place, &mut values);
+                    if column.max_def_level() > 0 {
+                        push_presence(rows, present.len(), |row| row.numbers[place] != NULL, &mut page);
+                    }
+                    push_deltas(present, &mut page);
+                }
+                Content::Key => {
+                    push_deltas(&Vec::from_iter(rows.iter().map(|row| row.key_bytes as i64)), &mut page);
+                    page.extend_from_slice(&block.rows.keys);
+                }
+                Content::Type => push_places(places(0), &mut page),
+                Content::Encoding => push_places(places(1), &mut page),
+                Content::Estimate => push_places(places(2), &mut page),
+                Content::Source => push_places(rows.iter().map(|_| 0), &mut page),
+                Content::Pattern => {
+                    let patterns = rows.iter().filter_map(|row| row.pattern);
+                    push_presence(rows, patterns.clone().count(), |row| row.pattern.is_some(), &mut page);
+                    push_places(patterns, &mut page);
+                }
             }
+            with_header(Page::DataPage {
+                buf: page.into(),
+                num_values: rows.len() as u32,
+                encoding: content.encoding(),
+                def_level_encoding: Encoding::RLE,
+                rep_level_encoding: Encoding::RLE,
+                statistics: None,
+            })
         };
         let columns = self.contents.iter().zip(self.schema.columns()).map(column).collect::<Result<_>>()?;
         Ok(Pages { rows: rows.len(), columns, words: block.words })
     }
-
-    /// Packed differences are small as they are, so they are not compressed.
-    fn numbers(&self, column: &ColumnDescPtr, rows: &[Row], place: usize) -> Result<Chunk> {
-        let mut values: Vec<_> = rows.iter().map(|row| row.numbers[place]).collect();
-        let levels = (column.max_def_level() > 0).then(|| {
-            let levels: Vec<_> = values.iter().map(|&value| i16::from(value != NULL)).collect();
-            values.retain(|&value| value != NULL);
-            levels
-        });
-        let mut bytes = TrackedWrite::new(Vec::new());
-        let pages = Box::new(SerializedPageWriter::new(&mut bytes));
-        let mut writer =
-            get_typed_column_writer::<Int64Type>(get_column_writer(column.clone(), self.properties.clone(), pages));
-        writer.write_batch(&values, levels.as_deref(), None)?;
-        writer.close()?;
-        Ok(Chunk { uncompressed_len: bytes.bytes_written(), bytes: bytes.into_inner()? })
-    }
 }
 
-/// Places in a dictionary, in Parquet's hybrid encoding: one repeated value, or one run packed in whole bytes.
-fn indexes(places: &[u32]) -> Vec<u8> {
-    let (least, most) = places.iter().fold((u32::MAX, 0), |(least, most), &place| (least.min(place), most.max(place)));
-    let width = most.max(1).ilog2() as usize / 8 + 1;
-    let mut page = vec![width as u8 * 8];
-    if least >= most {
-        push_varint(places.len() << 1, &mut page);
-        page.extend(&most.to_le_bytes()[..width]);
-        return page;
+/// One of each row's numbers, without the nulls. Those come in no order, so they take no branch.
+fn gather<'v>(rows: &[Row], place: usize, values: &'v mut Vec<i64>) -> &'v [i64] {
+    values.resize(rows.len(), 0);
+    let mut present = 0;
+    for row in rows {
+        values[present] = row.numbers[place];
+        present += usize::from(row.numbers[place] != NULL);
     }
-    push_varint(places.len().div_ceil(8) << 1 | 1, &mut page);
-    let end = page.len() + places.len().next_multiple_of(8) * width;
-    match width {
-        1 => page.extend(places.iter().map(|&place| place as u8)),
-        _ => page.extend(places.iter().flat_map(|place| place.to_le_bytes().into_iter().take(width))),
-    }
-    page.resize(end, 0);
-    page
+    &values[..present]
 }
 
-/// The definition levels of the pattern column: a run for each stretch of rows with or without one.
-fn presence(rows: &[Row]) -> Vec<u8> {
-    let (mut runs, mut page) = (Vec::new(), Vec::new());
-    for run in rows.chunk_by(|left, right| left.pattern.is_some() == right.pattern.is_some()) {
-        push_varint(run.len() << 1, &mut runs);
-        runs.push(run[0].pattern.is_some().into());
-    }
-    push_plain(&runs, &mut page);
-    page
-}
-
-fn push_varint(mut number: usize, page: &mut Vec<u8>) {
-    while number >= 0x80 {
-        page.push(number as u8 | 0x80);
-        number >>= 7;
-    }
-    page.push(number as u8);
-}
-
-fn data_page(values: &[u8], rows: usize, encoding: Encoding) -> Result<Chunk> {
-    compressed(values, |buf| Page::DataPage {
-        buf: buf.into(),
-        num_values: rows as u32,
-        encoding,
-        def_level_encoding: Encoding::RLE,
-        rep_level_encoding: Encoding::RLE,
-        statistics: None,
-    })
-}
-
-pub(super) fn dictionary_page(words: &[String]) -> Result<Chunk> {
+pub(super) fn dictionary_page(words: &[String]) -> Result<Vec<u8>> {
     let mut values = Vec::new();
     words.iter().for_each(|word| push_plain(word.as_bytes(), &mut values));
     let num_values = words.len() as u32;
-    compressed(&values, |buf| Page::DictionaryPage {
-        buf: buf.into(),
-        num_values,
-        encoding: Encoding::PLAIN,
-        is_sorted: false,
-    })
+    with_header(Page::DictionaryPage { buf: values.into(), num_values, encoding: Encoding::PLAIN, is_sorted: false })
 }
 
-fn compressed(values: &[u8], page: impl FnOnce(Vec<u8>) -> Page) -> Result<Chunk> {
-    let page = CompressedPage::new(page(snap::raw::Encoder::new().compress_vec(values)?), values.len());
-    let mut bytes = TrackedWrite::new(Vec::new());
-    let written = SerializedPageWriter::new(&mut bytes).write_page(page)?;
-    Ok(Chunk { bytes: bytes.into_inner()?, uncompressed_len: written.uncompressed_size })
+fn with_header(page: Page) -> Result<Vec<u8>> {
+    const HEADER: usize = 64;
+    let len = page.buffer().len();
+    let mut bytes = TrackedWrite::new(Vec::with_capacity(HEADER + len));
+    SerializedPageWriter::new(&mut bytes).write_page(CompressedPage::new(page, len))?;
+    bytes.into_inner()
 }

@@ -103,10 +103,15 @@ impl Budgets {
     fn each_match(&self, name: &[u8], mut found: impl FnMut(usize)) {
         let mut spare = [0; _];
         let subject = Subject::new(name, &mut spare);
-        for &place in self.index.candidates(name) {
-            if self.matchers[place as usize].matches(subject) {
-                found(place as usize);
-            }
-        }
+        self.index.find(
+            name,
+            #[inline(always)]
+            |place| {
+                if self.matchers[place].matches(subject) {
+                    found(place);
+                }
+                false
+            },
+        );
     }
 }

@@ -15,29 +15,40 @@ enum Probe {
         skipped: u8,
         offset: u8,
     },
+    /// Not a place, but how often a mark occurs, which tells apart lists of different lengths.
+    Count(u8),
 }
 
 impl Probe {
     #[inline(always)]
     fn read(self, key: &[u8]) -> Option<u8> {
-        /// Out of line, so that the common probes need not save their registers.
-        #[inline(never)]
-        fn after_mark(key: &[u8], mark: u8, skipped: u8, offset: u8) -> Option<&u8> {
-            key.get(memchr::memchr_iter(mark, key).nth(skipped.into())? + 1 + usize::from(offset))
-        }
-
         match self {
-            Self::FromStart(offset) => key.get(usize::from(offset)),
-            Self::FromEnd(offset) => key.iter().nth_back(offset.into()),
-            Self::AfterMark { mark, skipped, offset } => after_mark(key, mark, skipped, offset),
+            Self::FromStart(offset) => key.get(usize::from(offset)).copied(),
+            Self::FromEnd(offset) => key.iter().nth_back(offset.into()).copied(),
+            _ => self.search(key),
         }
-        .copied()
+    }
+
+    /// Out of line, so that the common probes need not save their registers.
+    #[inline(never)]
+    fn search(self, key: &[u8]) -> Option<u8> {
+        match self {
+            Self::AfterMark { mark, skipped, offset } => {
+                key.get(memchr::memchr_iter(mark, key).nth(skipped.into())? + 1 + usize::from(offset)).copied()
+            }
+            Self::Count(mark) => Some(memchr::memchr_iter(mark, key).count() as u8),
+            Self::FromStart(_) | Self::FromEnd(_) => self.read(key),
+        }
     }
 }
 
 /// The bytes that every key of a pattern has in known places.
 #[derive(Clone)]
-pub(crate) struct Landmarks(Arc<[(Probe, u8)]>);
+pub(crate) struct Landmarks {
+    known: Arc<[(Probe, u8)]>,
+    /// All that a key may have anywhere.
+    bytes: ByteSet,
+}
 
 impl Landmarks {
     pub fn new(steps: &[Step]) -> Self {
@@ -53,8 +64,11 @@ impl Landmarks {
         let mut known = Vec::new();
         known.extend(fixed(steps.iter(), 128).map(|(offset, byte)| (Probe::FromStart(offset), byte)));
         known.extend(fixed(steps.iter().rev(), 64).map(|(offset, byte)| (Probe::FromEnd(offset), byte)));
-        for mark in *b":/._" {
+        for mark in *b":/._,&|" {
             let is_countable = |step: &&Step| matches!(step, Step::Byte(_)) || !step.bytes().contains(mark);
+            if steps.iter().all(|step| is_countable(&step)) {
+                known.push((Probe::Count(mark), steps.iter().filter(|step| **step == Step::Byte(mark)).count() as u8));
+            }
             let marks =
                 steps.iter().take_while(is_countable).enumerate().filter(|(_, step)| **step == Step::Byte(mark));
             for (skipped, (index, _)) in (0..8).zip(marks) {
@@ -63,22 +77,55 @@ impl Landmarks {
             }
         }
         known.sort_unstable();
-        Self(known.into())
+        Self { known: known.into(), bytes: steps.iter().fold(ByteSet::NONE, |all, step| all.union(step.bytes())) }
+    }
+
+    pub fn allows(&self, byte: u8) -> bool {
+        self.bytes.contains(byte)
     }
 
     fn at(&self, probe: Probe) -> Option<u8> {
-        self.0.binary_search_by_key(&probe, |known| known.0).ok().map(|index| self.0[index].1)
+        self.known.binary_search_by_key(&probe, |known| known.0).ok().map(|index| self.known[index].1)
     }
 }
 
-/// A stretch of `Index::candidates`, or if `end` is `BRANCH`, the branch with index `start`.
 #[derive(Clone, Copy)]
-struct Link {
-    start: u32,
-    end: u32,
+enum Link {
+    Branch(u32),
+    /// The one pattern that is left.
+    Only(u32),
+    Leaf(u32),
 }
 
-const BRANCH: u32 = u32::MAX;
+/// Patterns that no probe tells apart.
+struct Leaf {
+    members: Box<[u32]>,
+    /// If there are many: for each 64 of them and each byte, a bit for those that allow it.
+    sieves: Box<[[u64; 256]]>,
+}
+
+impl Leaf {
+    #[inline(never)]
+    fn find(&self, key: &[u8], mut accepts: impl FnMut(usize) -> bool) -> Option<usize> {
+        /// Identifiers, which set such patterns apart, mostly stand last.
+        const SIFTED: usize = 48;
+
+        for (part, members) in self.members.chunks(64).enumerate() {
+            let mut left = u64::MAX >> (64 - members.len());
+            if let Some(sieve) = self.sieves.get(part) {
+                key[key.len().saturating_sub(SIFTED)..].iter().for_each(|&byte| left &= sieve[usize::from(byte)]);
+            }
+            while left != 0 {
+                let member = members[left.trailing_zeros() as usize] as usize;
+                if accepts(member) {
+                    return Some(member);
+                }
+                left &= left - 1;
+            }
+        }
+        None
+    }
+}
 
 struct Branch {
     probe: Probe,
@@ -90,32 +137,32 @@ pub(crate) struct Index {
     /// The first branch is in place, because each load on the way to a pattern delays every key.
     root: Branch,
     branches: Vec<Branch>,
-    candidates: Vec<u32>,
+    leaves: Vec<Leaf>,
 }
 
 impl Index {
     pub fn new(patterns: &[&Landmarks]) -> Self {
         let mut builder =
-            Builder { patterns, waiting: VecDeque::new(), promised: 0, entries: 0, candidates: Vec::new() };
+            Builder { patterns, waiting: VecDeque::new(), promised: 0, entries: 0, sieves: 0, leaves: Vec::new() };
         let all: Vec<_> = (0..patterns.len() as u32).collect();
         let root = builder.branch(best_probe(&all, patterns).unwrap_or(Probe::FromStart(0)), &all);
         let mut branches = Vec::new();
         while let Some((probe, members)) = builder.waiting.pop_front() {
             branches.push(builder.branch(probe, &members));
         }
-        Self { root, branches, candidates: builder.candidates }
+        Self { root, branches, leaves: builder.leaves }
     }
 
-    /// The patterns that `key` may match, in their order.
+    /// Offers `accepts` the patterns that `key` may match, in their order, until it takes one.
     #[inline(always)]
-    pub fn candidates(&self, key: &[u8]) -> &[u32] {
+    pub fn find(&self, key: &[u8], mut accepts: impl FnMut(usize) -> bool) -> Option<usize> {
         let mut branch = &self.root;
         loop {
-            let Link { start, end } = branch.links[branch.probe.read(key).map_or(256, usize::from)];
-            if end != BRANCH {
-                return &self.candidates[start as usize..end as usize];
+            match branch.links[branch.probe.read(key).map_or(256, usize::from)] {
+                Link::Only(member) => return accepts(member as usize).then_some(member as usize),
+                Link::Branch(next) => branch = &self.branches[next as usize],
+                Link::Leaf(leaf) => return self.leaves[leaf as usize].find(key, accepts),
             }
-            branch = &self.branches[start as usize];
         }
     }
 }
@@ -128,7 +175,8 @@ struct Builder<'a> {
     promised: u32,
     /// A pattern that a probe says nothing about is listed under every link.
     entries: usize,
-    candidates: Vec<u32>,
+    sieves: usize,
+    leaves: Vec<Leaf>,
 }
 
 impl Builder<'_> {
@@ -157,11 +205,34 @@ impl Builder<'_> {
         {
             self.waiting.push_back((probe, members));
             self.promised += 1;
-            return Link { start: self.promised - 1, end: BRANCH };
+            return Link::Branch(self.promised - 1);
         }
-        let start = self.candidates.len() as u32;
-        self.candidates.extend(members);
-        Link { start, end: self.candidates.len() as u32 }
+        if let [only] = members[..] {
+            return Link::Only(only);
+        }
+        let sieves = self.sieves(&members);
+        self.leaves.push(Leaf { members: members.into(), sieves });
+        Link::Leaf(self.leaves.len() as u32 - 1)
+    }
+
+    fn sieves(&mut self, members: &[u32]) -> Box<[[u64; 256]]> {
+        const MOST_SIEVES: usize = 256;
+        const FEWEST_KINDS: usize = 3;
+
+        let bytes = |member: &u32| self.patterns[*member as usize].bytes;
+        if self.sieves >= MOST_SIEVES
+            || members.chunk_by(|left, right| bytes(left) == bytes(right)).count() < FEWEST_KINDS
+        {
+            return Box::default();
+        }
+        let sieve = |members: &[u32]| {
+            let allowing =
+                |byte| members.iter().rfold(0, |bits, member| bits << 1 | u64::from(bytes(member).contains(byte)));
+            std::array::from_fn(|byte| allowing(byte as u8))
+        };
+        let sieves: Box<[_]> = members.chunks(64).map(sieve).collect();
+        self.sieves += sieves.len();
+        sieves
     }
 }
 
@@ -171,13 +242,13 @@ fn best_probe(members: &[u32], patterns: &[&Landmarks]) -> Option<Probe> {
 
     let sample = members.iter().step_by(members.len().div_ceil(MOST_SAMPLED).max(1));
     let total = sample.len();
-    let mut known: Vec<_> = sample.flat_map(|&member| &*patterns[member as usize].0).copied().collect();
+    let mut known: Vec<_> = sample.flat_map(|&member| &*patterns[member as usize].known).copied().collect();
     known.sort_unstable();
     let scores = known.chunk_by(|left, right| left.0 == right.0).map(|bytes| {
         let (probe, unknown) = (bytes[0].0, total - bytes.len());
         let left: usize =
             bytes.chunk_by(|left, right| left == right).map(|same| same.len() * (same.len() + unknown)).sum();
-        let search = if matches!(probe, Probe::AfterMark { .. }) { total } else { 0 };
+        let search = if matches!(probe, Probe::AfterMark { .. } | Probe::Count(_)) { total } else { 0 };
         (left + unknown * total + search, probe)
     });
     scores.min().filter(|(score, _)| *score < total * total).map(|(_, probe)| probe)

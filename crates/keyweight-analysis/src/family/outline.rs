@@ -334,12 +334,14 @@ impl Alignment<'_> {
             if !admitted {
                 break;
             }
-            inner = inner.split_at(1).1;
-            self.spans.push(start..self.length - inner.symbols.len());
-            if self.fit(outer, inner) {
-                return true;
+            (inner.symbols, inner.slots) = (&inner.symbols[1..], &inner.slots[usize::from(symbol.is_slot())..]);
+            if outer.symbols.first().is_none_or(|next| next.is_slot() || inner.symbols.first() == Some(next)) {
+                self.spans.push(start..self.length - inner.symbols.len());
+                if self.fit(outer, inner) {
+                    return true;
+                }
+                self.spans.pop();
             }
-            self.spans.pop();
             if is_structured {
                 break;
             }

@@ -51,6 +51,11 @@ impl Rule {
         Self { matcher: Matcher::new(steps), landmarks: Landmarks::new(steps), guard }
     }
 
+    /// Whether any of its keys can have this byte.
+    pub fn allows(&self, byte: u8) -> bool {
+        self.landmarks.allows(byte)
+    }
+
     pub fn of_pattern(pattern: &Pattern) -> Self {
         Self::new(&pattern.steps(), None)
     }
@@ -120,16 +125,21 @@ impl RuleSet {
     }
 
     /// The index of the oldest rule that matches.
-    #[inline]
+    #[inline(never)]
     pub fn find(&self, key: &[u8]) -> Option<usize> {
-        let mut spare = [0; _];
-        let subject = Subject::new(key, &mut spare);
-        for &candidate in self.index.candidates(key) {
-            let rule = &self.rules[candidate as usize];
-            if rule.matcher.matches(subject) && rule.guard.is_none_or(|guard| guard.admits(key)) {
-                return Some(candidate as usize);
-            }
-        }
-        None
+        self.find_inline(key)
+    }
+
+    /// The same, for the one caller that every key goes through.
+    #[inline(always)]
+    pub fn find_inline(&self, key: &[u8]) -> Option<usize> {
+        self.index.find(
+            key,
+            #[inline(always)]
+            move |candidate| {
+                let (rule, mut spare) = (&self.rules[candidate], [0; _]);
+                rule.matcher.matches(Subject::new(key, &mut spare)) && rule.guard.is_none_or(|guard| guard.admits(key))
+            },
+        )
     }
 }

@@ -67,11 +67,21 @@ impl<T: Tally> Worker<T> {
     /// Counts a key, or leaves it in `batch` for the collector.
     #[inline(always)]
     pub fn add(&mut self, key: &[u8], sample: T::Sample, batch: &mut Batch<T>) {
-        let rule = self.rules.find(key);
-        match rule.and_then(|rule| self.tallies.get_mut(usize::from(self.places[rule]))) {
-            Some((_, tally)) => tally.add(key, &sample),
-            None => self.add_unfamiliar(key, sample, rule, batch),
+        self.add_noting_braces(key, sample, batch);
+    }
+
+    /// The same. Returns `false` if the key's family shows that it has no hash tag, which saves a search.
+    #[inline(always)]
+    pub(crate) fn add_noting_braces(&mut self, key: &[u8], sample: T::Sample, batch: &mut Batch<T>) -> bool {
+        let rule = self.rules.find_inline(key);
+        if let Some(rule) = rule
+            && let Some((_, tally)) = self.tallies.get_mut(usize::from(self.places[rule]))
+        {
+            tally.add(key, &sample);
+            return self.rules.rules()[rule].allows(b'{');
         }
+        self.add_unfamiliar(key, sample, rule, batch);
+        true
     }
 
     #[cold]

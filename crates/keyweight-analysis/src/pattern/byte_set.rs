@@ -36,6 +36,10 @@ impl ByteSet {
         Self([!self.0[0], !self.0[1], !self.0[2], !self.0[3]])
     }
 
+    pub fn union(self, other: Self) -> Self {
+        Self(std::array::from_fn(|word| self.0[word] | other.0[word]))
+    }
+
     pub fn overlaps(self, other: Self) -> bool {
         self.0.iter().zip(other.0).any(|(left, right)| left & right != 0)
     }

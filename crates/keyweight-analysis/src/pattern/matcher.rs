@@ -8,8 +8,7 @@ use std::sync::{Arc, OnceLock};
 use wide::u8x16;
 
 use super::{ByteSet, Step, automaton::Automaton};
-
-const LANES: usize = 16;
+use crate::block::{self, BLOCK as LANES};
 
 /// How many ends are tried in all. Each try is linear in the key.
 const MOST_TRIES: u32 = 16;
@@ -29,14 +28,7 @@ impl<'a> Subject<'a> {
         if length >= LANES {
             return Self { padded: key, length };
         }
-        // One whole store, because a load that spans several small ones has to wait for them.
-        let value = match (key.first_chunk(), key.last_chunk()) {
-            (Some(&first), Some(&last)) => {
-                u128::from(u64::from_le_bytes(first)) | u128::from(u64::from_le_bytes(last)) << (8 * (length - 8))
-            }
-            _ => key.iter().rev().fold(0, |value, &byte| value << 8 | u128::from(byte)),
-        };
-        *spare = value.to_le_bytes();
+        *spare = block::padded(key);
         Self { padded: spare, length }
     }
 }
@@ -80,6 +72,8 @@ struct Stride {
 /// Where a stride ends.
 #[repr(u8)]
 enum Ending {
+    /// After its fixed bytes, which are tested in a window that starts this many bytes early and is inside every key.
+    Window { back: usize },
     /// In a place that follows from lengths alone, so the processor can start on the next stride at once.
     AtLimit,
     /// Where its class does.
@@ -129,12 +123,21 @@ impl Stride {
         }
     }
 
-    /// How many bytes from `at` are in their lanes' classes. Near the end of the key the count means nothing past it.
+    /// Fixed bytes that have `before` and `reserved` others around them, at least. `None` is for the start of a key.
+    fn fixed(bytes: &[ByteSet], before: Option<usize>, reserved: usize) -> Self {
+        // A key is padded, so a window at its very start needs no more bytes.
+        let back = if before.is_none() { 0 } else { LANES.saturating_sub(bytes.len() + reserved) };
+        if before.is_some_and(|before| back > before) {
+            return Self::new(bytes, None, &[], reserved);
+        }
+        let mut window = [ByteSet::ALL; LANES];
+        window[back..][..bytes.len()].copy_from_slice(bytes);
+        Self { least: bytes.len(), ending: Ending::Window { back }, ..Self::new(&window, None, &[], reserved) }
+    }
+
+    /// A bit for each lane that is in its class.
     #[inline(always)]
-    fn fitting(&self, key: Subject, at: usize, is_first: bool) -> usize {
-        let start = at.min(key.padded.len() - LANES);
-        let (bytes, before) = (load(key.padded, start), (at - start) % LANES);
-        let offset = if is_first { LANES - before } else { 0 };
+    fn fits(&self, bytes: u8x16, offset: usize) -> u32 {
         let [first, second, third] = &self.ranges;
         let mut distance = first.distance(bytes, offset);
         if !self.has_one_range {
@@ -144,7 +147,16 @@ impl Stride {
                 distance = distance.min(first.min(second).min(third.min(fourth)));
             }
         }
-        (!distance.simd_eq(u8x16::splat(0)).to_bitmask() >> before).trailing_zeros() as usize
+        distance.simd_eq(u8x16::splat(0)).to_bitmask()
+    }
+
+    /// How many bytes from `at` are in their lanes' classes. Near the end of the key the count means nothing past it.
+    #[inline(always)]
+    fn fitting(&self, key: Subject, at: usize, is_first: bool) -> usize {
+        let start = at.min(key.padded.len() - LANES);
+        let (bytes, before) = (load(key.padded, start), (at - start) % LANES);
+        let offset = if is_first { LANES - before } else { 0 };
+        (!self.fits(bytes, offset) >> before).trailing_zeros() as usize
     }
 
     /// Where the bytes from `at` stop fitting, or any place from `limit` on if they fit that far.
@@ -170,25 +182,31 @@ fn strides(steps: &[Step]) -> Vec<Stride> {
 
     let mut strides = Vec::new();
     let mut fixed = Vec::new();
-    let mut reserved: usize = steps.iter().map(Step::least).sum();
+    let shortest: usize = steps.iter().map(Step::least).sum();
+    let mut reserved = shortest;
+    let alone = |fixed: Vec<ByteSet>, reserved: usize, is_first: bool| {
+        Stride::fixed(&fixed, (!is_first).then(|| shortest - reserved - fixed.len()), reserved)
+    };
     for (index, step) in steps.iter().enumerate() {
         let unrolled = step.width().filter(|&width| width <= LONGEST_UNROLLED);
         for _ in 0..unrolled.unwrap_or(0) {
             if fixed.len() == LANES {
-                strides.push(Stride::new(&std::mem::take(&mut fixed), None, &[], reserved));
+                strides.push(alone(std::mem::take(&mut fixed), reserved, strides.is_empty()));
             }
             fixed.push(step.bytes());
             reserved -= 1;
         }
         if unrolled.is_none() {
             if fixed.len() + step.most().min(LANES_FOR_RUN) > LANES {
-                strides.push(Stride::new(&std::mem::take(&mut fixed), None, &[], reserved));
+                strides.push(alone(std::mem::take(&mut fixed), reserved, strides.is_empty()));
             }
             reserved -= step.least();
             strides.push(Stride::new(&std::mem::take(&mut fixed), Some(step), &steps[index + 1..], reserved));
         }
     }
-    strides.extend((!fixed.is_empty()).then(|| Stride::new(&fixed, None, &[], 0)));
+    if !fixed.is_empty() {
+        strides.push(alone(fixed, 0, strides.is_empty()));
+    }
     strides
 }
 
@@ -196,6 +214,14 @@ fn strides(steps: &[Step]) -> Vec<Stride> {
 #[inline(always)]
 fn walk(mut strides: &[Stride], key: Subject, mut at: usize, tries: &mut u32) -> Option<bool> {
     while let [stride, rest @ ..] = strides {
+        strides = rest;
+        if let Ending::Window { back } = stride.ending {
+            if stride.fits(load(key.padded, at - back), LANES) != 0xffff {
+                return Some(false);
+            }
+            at += stride.least;
+            continue;
+        }
         let (earliest, limit) = (at + stride.least, (at + stride.most).min(key.length - stride.reserved));
         let reach = stride.reach(key, at, limit);
         at = match &stride.ending {
@@ -206,7 +232,6 @@ fn walk(mut strides: &[Stride], key: Subject, mut at: usize, tries: &mut u32) ->
             }
             _ => return Some(false),
         };
-        strides = rest;
     }
     Some(at == key.length)
 }

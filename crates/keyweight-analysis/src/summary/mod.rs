@@ -139,8 +139,7 @@ impl Worker for SummaryWorker {
         self.examiner.is_notable(key)
     }
 
-    /// Inside the parser's loop, this would not find registers enough.
-    #[inline(never)]
+    #[inline(always)]
     fn add(&mut self, name: &[u8], key: &KeyStats) {
         self.count(name, key, None);
     }
@@ -155,11 +154,13 @@ impl Worker for SummaryWorker {
 impl SummaryWorker {
     #[inline(always)]
     fn count(&mut self, name: &[u8], key: &KeyStats, notes: Option<Notes>) {
+        let sample = Sample::new(key, notes, self.examples);
         if let Some(expiry) = key.expiry {
             self.seconds.push(expiries::second_of(expiry), key.weight());
         }
-        self.families.add(name, Sample::new(key, notes, self.examples), &mut self.strays);
-        if let Some(tag) = slot::hash_tag(name) {
+        if self.families.add_noting_braces(name, sample, &mut self.strays)
+            && let Some(tag) = slot::hash_tag(name)
+        {
             tally::sight_tag(tag, key.weight(), &mut self.tags);
         }
 

@@ -67,18 +67,19 @@ impl<'o> Out<'o> {
         }
     }
 
-    /// Passes the bytes on if there are many.
-    #[inline(always)]
-    pub fn ease(&mut self) -> Step {
-        if self.bytes.len() > self.limit { self.overflow() } else { Ok(()) }
-    }
-
+    /// Appends many bytes without copying them first.
     #[cold]
-    fn overflow(&mut self) -> Step {
+    pub fn pass(&mut self, bytes: &[u8]) -> Step {
         if self.is_ahead() {
             return Err(Cause::Full.into());
         }
-        self.write_through(&[]).map_err(|error| Cause::Failed(error).into())
+        self.write_through(bytes).map_err(|error| Cause::Failed(error).into())
+    }
+
+    /// Passes the bytes on if there are many.
+    #[inline(always)]
+    pub fn ease(&mut self) -> Step {
+        if self.bytes.len() > self.limit { self.pass(&[]) } else { Ok(()) }
     }
 
     /// Passes on all that is held, and then `more`.

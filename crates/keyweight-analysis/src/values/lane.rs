@@ -63,6 +63,8 @@ pub(super) struct Lane<E> {
     first_database: Option<u32>,
     /// The first key that did not fit ahead of its turn.
     left_from: Option<usize>,
+    /// Whether it has encoded a whole batch from the middle of a key.
+    ran_inside: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -95,12 +97,41 @@ impl<E: Encoder> Lane<E> {
             database: None,
             first_database: None,
             left_from: None,
+            ran_inside: false,
         }
     }
 
     /// Prepares to run ahead of its turn.
     pub fn start_afresh(&mut self) {
-        (self.database, self.first_database, self.left_from) = (None, None, None);
+        (self.database, self.first_database, self.left_from, self.ran_inside) = (None, None, None, false);
+    }
+
+    /// The open key, if it is chosen and its elements mean the same wherever they stand.
+    pub fn divisible_key(&self) -> Option<&Head> {
+        /// Every lane gets a copy of the name.
+        const LONGEST_NAME: usize = 4 << 10;
+        let is_series = matches!(self.key.storage, Storage::Elements | Storage::Nodes(_));
+        (self.open.is_chosen && is_series && self.key.name.len() <= LONGEST_NAME).then_some(&self.key)
+    }
+
+    /// Encodes a batch that lies inside `key`, ahead of its turn. Any trouble is left for that turn.
+    pub fn run_inside(&mut self, rules: &Rules<'_>, key: &Head, batch: &Batch, out: &mut Out<'_>) {
+        (self.key, self.open) = (key.clone(), OpenKey { is_chosen: true, ..OpenKey::default() });
+        self.decoder.forget_key();
+        self.ran_inside = self.encoder.resume(key)
+            && self.run(rules, batch, Part::BeforeKeys, out).is_ok()
+            && self.left_from.take().is_none();
+    }
+
+    /// Takes the bytes of a lane that ran inside the open key. Returns `false` if the batch is still to be encoded.
+    pub fn splice(&mut self, rules: &Rules<'_>, ahead: &Self, bytes: &[u8], out: &mut Out<'_>) -> Result<bool, Error> {
+        let spliced = ahead.ran_inside
+            && self
+                .encoder
+                .splice(&self.key, &ahead.encoder, bytes, out)
+                .map_err(|halt| self.error(rules.dump, *halt.0))?;
+        self.open.expired_fields += if spliced { ahead.open.expired_fields } else { 0 };
+        Ok(spliced)
     }
 
     /// Trades places with a lane that ran ahead, whose bytes are next. Returns the first key that it left undone.
@@ -138,16 +169,20 @@ impl<E: Encoder> Lane<E> {
             None => self.decoder = decoder,
             Some(Cause::Full) => {
                 run.out.bytes.truncate(run.key_start);
-                self.left_from = Some(run.keys - 1);
+                self.left_from = Some(run.keys.saturating_sub(1));
             }
-            Some(Cause::Refused(what)) => return Err(self.refusal(rules.dump, what)),
-            Some(Cause::Failed(error)) => return Err(error),
-            Some(Cause::Fault(fault)) => return Err(self.refusal(rules.dump, fault.to_string())),
+            Some(cause) => return Err(self.error(rules.dump, cause)),
         }
         Ok(())
     }
 
-    fn refusal(&self, dump: &Dump, what: String) -> Error {
+    fn error(&self, dump: &Dump, cause: Cause) -> Error {
+        let what = match cause {
+            Cause::Failed(error) => return error,
+            Cause::Refused(what) => what,
+            Cause::Fault(fault) => fault.to_string(),
+            Cause::Full => unreachable!("only a buffer that is ahead of its turn fills up"),
+        };
         let subject = match self.open.is_chosen {
             true => format!("the key \"{:.200}\" in database {}", name::escape(&self.key.name), self.key.database),
             false => "the dump".into(),

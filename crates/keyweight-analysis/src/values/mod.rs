@@ -1,7 +1,7 @@
 //! One pass over a dump that gives the values of the chosen keys, decoded, to an [`Encoder`].
 //!
-//! The keys that begin in a batch are encoded by the thread that read it. A key that runs on into later batches, or
-//! whose text would outgrow that thread's buffer, is encoded in file order and goes straight to the output.
+//! The keys that begin in a batch are encoded by the thread that read it, and so is a batch from the middle of a long
+//! key. The rest, and whatever would outgrow that thread's buffer, is encoded in file order.
 
 mod buffer;
 mod choice;
@@ -9,6 +9,7 @@ mod lane;
 mod tally;
 
 use std::io::{self, Read, Write};
+use std::sync::{Arc, Mutex, PoisonError};
 
 pub use buffer::{Out, Spool, Text};
 pub use choice::{Choice, KeySet};
@@ -95,6 +96,20 @@ pub trait Encoder: Send {
     /// Ends a key. `stored` has the dump's own bytes of what follows a module's ID, or a stream's
     /// [`Info`](StreamItem::Info); for other types it is empty.
     fn end(&mut self, key: &Head, stored: &Spool, out: &mut Out<'_>) -> Step;
+
+    /// Prepares to take elements from the middle of a key that another encoder has begun, if it can. Should a later step
+    /// fail, that other encoder gets the elements instead.
+    fn resume(&mut self, _key: &Head) -> bool {
+        false
+    }
+
+    /// Takes what `ahead` wrote since it resumed, in place of those elements. Returns `false` to get them instead.
+    fn splice(&mut self, _key: &Head, _ahead: &Self, _bytes: &[u8], _out: &mut Out<'_>) -> Result<bool, Halt>
+    where
+        Self: Sized,
+    {
+        Ok(false)
+    }
 }
 
 /// The outcome of one step of encoding.
@@ -184,18 +199,31 @@ pub fn encode<R: Read + Send, E: Encoder>(
     let mut workers: Vec<_> = (0..parallelism.workers()).map(|_| (Lane::new(new_encoder(&dump)), Vec::new())).collect();
     let (mut seam, mut seam_bytes) = (Lane::new(new_encoder(&dump)), Vec::new());
 
+    // The latest chosen key to fill a whole batch.
+    let long_key = Mutex::new(None::<(u64, Arc<Head>)>);
+    let long_key = || long_key.lock().unwrap_or_else(PoisonError::into_inner);
+
     let work = |(lane, bytes): &mut (Lane<E>, Vec<u8>), batch: &Batch| {
         bytes.clear();
         lane.start_afresh();
         if batch.begins_key() {
             lane.run(&rules, batch, Part::FromKey(0), &mut Out::up_to(bytes, room))
         } else {
+            let known = long_key().clone();
+            if let Some((_, key)) = known.filter(|(number, _)| Some(*number) == batch.inside_key()) {
+                lane.run_inside(&rules, &key, batch, &mut Out::up_to(bytes, room));
+            }
             Ok(())
         }
     };
     let commit = |(lane, bytes): &mut (Lane<E>, Vec<u8>), batch: &Batch| {
         let mut out = Out::to_writer(&mut seam_bytes, output);
-        seam.run(&rules, batch, Part::BeforeKeys, &mut out)?;
+        if !seam.splice(&rules, lane, bytes, &mut out)? {
+            seam.run(&rules, batch, Part::BeforeKeys, &mut out)?;
+            if let Some(inside) = batch.inside_key().zip(seam.divisible_key()) {
+                *long_key() = Some((inside.0, Arc::new(inside.1.clone())));
+            }
+        }
         if batch.begins_key() {
             let left_from = seam.take_over(lane, &mut out);
             out.write_through(bytes)?;

@@ -32,9 +32,7 @@ impl JsonLines {
 
     #[cold]
     fn note_expiry(&mut self, name: Text<'_>, expiry: i64) -> Step {
-        let is_first = self.expiries.text().is_empty();
-        let out = &mut self.expiries.out();
-        out.put(if is_first { b"" } else { b"," });
+        let out = &mut next_in(&mut self.expiries);
         self.quoter.quote(name, out)?;
         out.put(b":");
         integer(expiry, out);
@@ -175,6 +173,31 @@ impl Encoder for JsonLines {
         out.put(b"}\n");
         Ok(())
     }
+
+    fn resume(&mut self, _: &Head) -> bool {
+        (self.has_members, self.stream) = (true, StreamWriter::AFTER_ENTRY);
+        self.expiries.clear();
+        true
+    }
+
+    fn splice(&mut self, key: &Head, ahead: &Self, bytes: &[u8], out: &mut Out<'_>) -> Result<bool, Halt> {
+        if !if key.data_type == DataType::Stream { self.stream == StreamWriter::AFTER_ENTRY } else { self.has_members }
+        {
+            return Ok(false);
+        }
+        if !ahead.expiries.text().is_empty() {
+            next_in(&mut self.expiries).copy(ahead.expiries.text())?;
+        }
+        out.pass(bytes).map(|()| true)
+    }
+}
+
+/// Room for the next item of a list.
+fn next_in(list: &mut Spool) -> Out<'_> {
+    let is_first = list.text().is_empty();
+    let mut out = list.out();
+    out.put(if is_first { b"" } else { b"," });
+    out
 }
 
 #[inline(always)]

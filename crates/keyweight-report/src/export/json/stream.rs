@@ -23,13 +23,15 @@ enum List {
     None,
 }
 
-#[derive(Default)]
+#[derive(Default, PartialEq)]
 pub struct StreamWriter {
     open: List,
     has_items: bool,
 }
 
 impl StreamWriter {
+    pub const AFTER_ENTRY: Self = Self { open: List::Fields, has_items: false };
+
     pub fn item(&mut self, item: StreamItem<'_>, quoter: &mut Quoter, out: &mut Out<'_>) -> Step {
         let mut quote =
             |name: Str<'_>, out: &mut Out<'_>| quoter.quote(Text::Bytes(name.read(&mut Scratch::default())?), out);

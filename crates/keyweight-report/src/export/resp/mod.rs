@@ -39,6 +39,8 @@ pub struct Resp {
     has_unpacker: bool,
     array_cursor: Option<u64>,
     stream: StreamCommands,
+    /// In a run from the middle of a key, where each element's arguments end. Commands are cut later, in file order.
+    ends: Option<Vec<usize>>,
 }
 
 impl Resp {
@@ -52,6 +54,18 @@ impl Resp {
             out.put(&self.arguments);
             out.put(&self.expiries);
             self.forget_elements();
+        }
+    }
+
+    /// Counts the elements that were just added to the arguments, and ends the command if it is full.
+    #[inline(always)]
+    fn count_elements(&mut self, added: u64, key: &Head, out: &mut Out<'_>) {
+        self.elements += added;
+        if self.elements == MOST_ELEMENTS
+            || self.arguments.len() + self.expiries.len() >= MOST_BYTES
+            || self.version < since::VARIADIC_WRITES
+        {
+            self.flush(key, out);
         }
     }
 
@@ -132,12 +146,12 @@ impl Encoder for Resp {
             DataType::Hash => (if is_recent { "HSET" } else { "HMSET" }, 2),
             DataType::Array => ("ARMSET", 2),
             DataType::Stream | DataType::Module(_) | DataType::Json => {
-                self.stream.begin();
+                self.stream.begin(false);
                 ("", 0)
             }
             other => return Err(Halt::cannot_carry(format!("a value of type {other}"))),
         };
-        (self.has_unpacker, self.array_cursor) = (false, None);
+        (self.has_unpacker, self.array_cursor, self.ends) = (false, None, None);
         self.forget_elements();
         command_on(if is_recent { "UNLINK" } else { "DEL" }, key, 0, out);
         Ok(())
@@ -159,7 +173,7 @@ impl Encoder for Resp {
     #[inline(always)]
     fn member(&mut self, key: &Head, member: Member<'_>, out: &mut Out<'_>) -> Step {
         match key.data_type {
-            DataType::Stream => return self.stream.field(member),
+            DataType::Stream => return self.stream.field(member, out),
             DataType::Module(_) => return Ok(()),
             DataType::Json => {
                 command_on("JSON.SET", key, 2, out);
@@ -168,30 +182,34 @@ impl Encoder for Resp {
             }
             _ => {}
         }
-        if let Some(score) = member.score
-            && (score.is_nan() || is_negative_zero(score) || member.value.len() == UNPACKER.len() as u64)
-        {
+        let is_odd =
+            |score: &f64| score.is_nan() || is_negative_zero(*score) || member.value.len() == UNPACKER.len() as u64;
+        let odd_score = member.score.filter(is_odd);
+        let is_large = member.value.len() + member.field.map_or(0, Text::len) > MOST_BYTES as u64;
+        if let Some(ends) = &mut self.ends {
+            if odd_score.is_some() || is_large || member.expiry.is_some() {
+                return Err(Halt::cannot_carry("an element that needs a command of its own"));
+            }
+            arguments_of(member, out)?;
+            ends.push(out.bytes.len());
+            return Ok(());
+        }
+        if let Some(score) = odd_score {
             self.prepare_for_score(key, score, member.value, out)?;
         }
-        if member.value.len() + member.field.map_or(0, Text::len) > MOST_BYTES as u64 {
+        if is_large {
             return self.add_alone(key, member, out);
         }
         arguments_of(member, &mut Out::whole(&mut self.arguments))?;
         if let Some(expiry) = member.expiry {
             expire_field(self.product, key, member, expiry, &mut Out::whole(&mut self.expiries))?;
         }
-        self.elements += 1;
-        if self.elements == MOST_ELEMENTS
-            || self.arguments.len() + self.expiries.len() >= MOST_BYTES
-            || self.version < since::VARIADIC_WRITES
-        {
-            self.flush(key, out);
-        }
+        self.count_elements(1, key, out);
         Ok(())
     }
 
-    fn stream(&mut self, key: &Head, item: StreamItem<'_>, _: &mut Out<'_>) -> Step {
-        self.stream.item(key, item)
+    fn stream(&mut self, key: &Head, item: StreamItem<'_>, out: &mut Out<'_>) -> Step {
+        self.stream.item(key, item, out)
     }
 
     fn array_cursor(&mut self, cursor: u64) {
@@ -216,6 +234,29 @@ impl Encoder for Resp {
             None => {}
         }
         Ok(())
+    }
+
+    fn resume(&mut self, _: &Head) -> bool {
+        self.stream.begin(true);
+        self.ends.get_or_insert_default().clear();
+        self.version >= since::VARIADIC_WRITES
+    }
+
+    fn splice(&mut self, key: &Head, ahead: &Self, bytes: &[u8], out: &mut Out<'_>) -> Result<bool, Halt> {
+        if key.data_type == DataType::Stream {
+            return self.stream.splice(bytes).map(|()| true);
+        }
+        let (mut start, mut ends) = (0, ahead.ends.as_deref().unwrap_or_default());
+        while !ends.is_empty() {
+            let most = &ends[..ends.len().min((MOST_ELEMENTS - self.elements) as usize)];
+            let held = self.arguments.len() + self.expiries.len();
+            let taken = most.len().min(most.partition_point(|end| held + end - start < MOST_BYTES) + 1);
+            self.arguments.extend_from_slice(&bytes[start..most[taken - 1]]);
+            (start, ends) = (most[taken - 1], &ends[taken..]);
+            self.count_elements(taken as u64, key, out);
+            out.ease()?;
+        }
+        Ok(true)
     }
 }
 

@@ -4,7 +4,7 @@
 //! dump's own bytes, as a stream without entries, and the entries are added to that. They come first in the dump, and
 //! wait in a spool.
 
-use keyweight_analysis::rdb::{Scratch, StreamInfo, StreamItem};
+use keyweight_analysis::rdb::{Scratch, StreamId, StreamInfo, StreamItem};
 use keyweight_analysis::values::{Head, Member, Out, Spool, Step};
 
 use super::wire::{self, command, command_on, word};
@@ -23,28 +23,42 @@ pub struct StreamCommands {
     info: Option<StreamInfo>,
     has_entries: bool,
     has_state: bool,
+    /// Whether it takes a run of entries for another, which is where those must wait.
+    is_ahead: bool,
 }
 
 impl StreamCommands {
-    pub fn begin(&mut self) {
+    pub fn begin(&mut self, is_ahead: bool) {
         self.later.clear();
-        (self.info, self.has_entries, self.has_state) = (None, false, false);
+        (self.info, self.has_entries, self.has_state, self.is_ahead) = (None, false, false, is_ahead);
     }
 
     #[inline]
-    pub fn field(&mut self, member: Member<'_>) -> Step {
-        let out = &mut self.later.out();
-        member.field.map_or(Ok(()), |field| wire::text(field, out))?;
-        wire::text(member.value, out)
+    pub fn field(&mut self, member: Member<'_>, out: &mut Out<'_>) -> Step {
+        let write = |out: &mut Out<'_>| {
+            member.field.map_or(Ok(()), |field| wire::text(field, out))?;
+            wire::text(member.value, out)
+        };
+        if self.is_ahead { write(out) } else { write(&mut self.later.out()) }
     }
 
-    pub fn item(&mut self, key: &Head, item: StreamItem<'_>) -> Step {
+    pub fn splice(&mut self, bytes: &[u8]) -> Step {
+        self.has_entries |= !bytes.is_empty();
+        self.later.out().pass(bytes)
+    }
+
+    pub fn item(&mut self, key: &Head, item: StreamItem<'_>, out: &mut Out<'_>) -> Step {
+        if self.is_ahead
+            && let StreamItem::Entry { id, fields } = item
+        {
+            begin_entry(key, id, fields, out);
+            return Ok(());
+        }
         let out = &mut self.later.out();
         match item {
             StreamItem::Entry { id, fields } => {
                 self.has_entries = true;
-                command_on("XADD", key, fields.saturating_mul(2).saturating_add(1).min(u32::MAX.into()), out);
-                wire::id(id, out);
+                begin_entry(key, id, fields, out);
             }
             StreamItem::Info(info) => {
                 self.info = Some(info);
@@ -84,6 +98,11 @@ impl StreamCommands {
         self.later.clear();
         Ok(())
     }
+}
+
+fn begin_entry(key: &Head, id: StreamId, fields: u64, out: &mut Out<'_>) {
+    command_on("XADD", key, fields.saturating_mul(2).saturating_add(1).min(u32::MAX.into()), out);
+    wire::id(id, out);
 }
 
 fn group_command(action: &str, key: &Head, group: &[u8], arguments: u64, out: &mut Out<'_>) {

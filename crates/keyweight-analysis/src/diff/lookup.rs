@@ -1,6 +1,7 @@
 //! A second look at a dump, for keys that its report does not name.
 
 use std::collections::BTreeMap;
+use std::io::Write;
 use std::sync::Arc;
 
 use foldhash::HashSet;
@@ -57,17 +58,24 @@ impl Sink for Lookup {
 }
 
 impl Worker for Lookup {
+    const CHOOSES_NAMES: bool = true;
+
     #[inline]
-    fn add(&mut self, name: &[u8], key: &KeyStats) {
-        let name = self.redactor.as_ref().map_or(name, |redactor| {
-            use std::io::Write;
-            self.id.clear();
-            write!(self.id, "{}", redactor.id(name)).expect("a vector takes any text");
-            &self.id
-        });
-        if self.wanted.contains(name) {
-            let held = Held { weight: key.weight(), elements: key.elements.unwrap_or(0) };
-            self.found.entry((key.database, name::escape(name))).or_default().add(held);
-        }
+    fn chooses(&mut self, name: &[u8]) -> bool {
+        self.wanted.contains(identity(name, self.redactor.as_ref(), &mut self.id))
     }
+
+    fn add(&mut self, name: &[u8], key: &KeyStats) {
+        let name = name::escape(identity(name, self.redactor.as_ref(), &mut self.id));
+        let held = Held { weight: key.weight(), elements: key.elements.unwrap_or(0) };
+        self.found.entry((key.database, name)).or_default().add(held);
+    }
+}
+
+#[inline(always)]
+fn identity<'n>(name: &'n [u8], redactor: Option<&Redactor>, room: &'n mut Vec<u8>) -> &'n [u8] {
+    let Some(redactor) = redactor else { return name };
+    room.clear();
+    write!(room, "{}", redactor.id(name)).expect("a vector takes any text");
+    room
 }

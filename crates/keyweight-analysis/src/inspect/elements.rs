@@ -130,19 +130,20 @@ pub(super) struct Elements<'c> {
 
 impl<'c> Elements<'c> {
     pub fn new(context: Context<'c>, key: &Key<'_>) -> (Self, Walker) {
-        let (has_values, is_redacted) = (context.options.values, context.naming.is_redacted());
+        let (has_values, top) = (context.options.values, context.options.top);
+        let is_redacted = context.naming.is_redacted();
         // Concealment relies on names being distinct. A list's elements repeat, so its patterns would show them.
         let (patterns, reads_values) = match key.data_type {
-            DataType::Hash | DataType::PathHash => (Some(Patterns::new(is_redacted)), has_values),
-            DataType::Set | DataType::SortedSet => (Some(Patterns::new(!has_values)), true),
-            DataType::List | DataType::Array if has_values => (Some(Patterns::new(false)), true),
+            DataType::Hash | DataType::PathHash => (Some(Patterns::new(is_redacted, top)), has_values),
+            DataType::Set | DataType::SortedSet => (Some(Patterns::new(!has_values, top)), true),
+            DataType::List | DataType::Array if has_values => (Some(Patterns::new(false, top)), true),
             _ => (None, has_values),
         };
         let elements = Self {
             context,
             data_type: key.data_type,
             seen: 0,
-            sizes: Sizes::new(context.options.top),
+            sizes: Sizes::new(top),
             patterns,
             scores: None,
             is_reversed: key.data_type == DataType::SortedSet && key.storage == Storage::Elements,
@@ -155,7 +156,7 @@ impl<'c> Elements<'c> {
         (elements, Walker::new(Depth::Head, if reads_values { Depth::Head } else { Depth::Length }))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, element: &Element<'_>, sides: &mut Sides) -> Result<(), Fault> {
         let bytes = self.sizes.add_sides(element);
         self.sizes.elements.add(bytes);
@@ -213,7 +214,7 @@ impl<'c> Elements<'c> {
             let rank = |index| if self.is_reversed { self.seen - 1 - index } else { index };
             element.index = element.index.filter(|_| self.is_ranked).map(rank);
         }
-        contents.patterns = self.patterns.map(|patterns| patterns.finish(self.context.options.top)).unwrap_or_default();
+        contents.patterns = self.patterns.map(Patterns::finish).unwrap_or_default();
         contents.scores = self.scores.map(|(min, max)| Scores { min: score_text(min), max: score_text(max) });
         contents.field_ttls = self.expiries.map(|(earliest, latest)| FieldTtls {
             fields: self.expiring,

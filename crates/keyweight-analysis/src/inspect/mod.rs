@@ -160,19 +160,20 @@ impl Inspector {
 
     /// Reads a dump to its end. Its filter says in which databases to look.
     pub fn add_dump<R: Read + Send>(&mut self, scan: Scan<R>) -> Result<(), Error> {
-        self.add_dump_seeing(scan, |_| {}).map(|_| ())
+        self.add_dump_seeing(scan, |_| {}, &mut ()).map(|_| ())
     }
 
-    /// The same, and shows `see` every name. Returns whether the dump has the key.
+    /// The same, and shows `see` every name and `also` the key. Returns whether the dump has the key.
     pub(crate) fn add_dump_seeing<R: Read + Send>(
         &mut self,
         scan: Scan<R>,
         see: impl Fn(&[u8]) + Sync,
+        also: &mut impl Follower,
     ) -> Result<bool, Error> {
         let wants_near = AtomicBool::new(self.found.is_none() && !self.naming.is_redacted());
         let context = Context { naming: &self.naming, options: self.options, saved_at: scan.dump().saved_at() };
         let mut reading = Reading { context, wants_near: &wants_near, body: None, compressed_bytes: None };
-        let followed = scan.follow(&self.name, &mut reading, |near: &mut NearNames, name| {
+        let followed = scan.follow(&self.name, &mut (&mut reading, also), |near: &mut NearNames, name| {
             see(name);
             if wants_near.load(Ordering::Relaxed) {
                 near.see(&self.name, name);
@@ -260,16 +261,20 @@ impl Follower for Reading<'_> {
         };
     }
 
-    #[inline]
+    #[inline(always)]
     fn item(&mut self, item: Item<'_>) -> Result<(), Fault> {
         if let Some(compressed_bytes) = &mut self.compressed_bytes {
             *compressed_bytes += compressed_len(&item);
         }
         match &mut self.body {
-            Some((Body::Elements(elements), walker)) => walker.walk(item, |item, sides| match item {
-                Item::Element(element) => elements.add(&element, sides),
-                _ => Ok(()),
-            }),
+            Some((Body::Elements(elements), walker)) => walker.walk(
+                item,
+                #[inline(always)]
+                |item, sides| match item {
+                    Item::Element(element) => elements.add(&element, sides),
+                    _ => Ok(()),
+                },
+            ),
             Some((Body::Stream(stream), walker)) => walker.walk(item, |item, sides| match item {
                 Item::Element(element) => stream.add(&element, sides),
                 Item::Stream(item) => stream.item(&item),

@@ -58,23 +58,31 @@ pub(super) struct Patterns {
     worker: Worker<Share>,
     batch: Batch<Share>,
     waiting: usize,
-    /// Names of which only the head is known.
-    too_long: Share,
+    top: usize,
+    /// Names of which only the head is known, or all if no pattern is wanted.
+    unmatched: Share,
 }
 
 impl Patterns {
     /// With `conceals`, patterns keep only the structure that many names share.
-    pub fn new(conceals: bool) -> Self {
+    pub fn new(conceals: bool, top: usize) -> Self {
         let collector = Collector::new(&Options { redact: conceals, ..Options::default() });
-        Self { worker: collector.worker(), collector, batch: Batch::default(), waiting: 0, too_long: Share::default() }
+        Self {
+            worker: collector.worker(),
+            collector,
+            batch: Batch::default(),
+            waiting: 0,
+            top,
+            unmatched: Share::default(),
+        }
     }
 
     /// Counts a name of length `len`, whose element has `bytes` in all.
     #[inline]
     pub fn add(&mut self, head: &[u8], len: u64, bytes: u64) {
         const NAMES_IN_BATCH: usize = 512;
-        if len > HEAD_BYTES as u64 {
-            return self.too_long.add(head, &bytes);
+        if len > HEAD_BYTES as u64 || self.top == 0 {
+            return self.unmatched.add(head, &bytes);
         }
         self.worker.add(head, bytes, &mut self.batch);
         self.waiting += 1;
@@ -84,9 +92,13 @@ impl Patterns {
         }
     }
 
-    pub fn finish(mut self, top: usize) -> Vec<NameRow> {
+    pub fn finish(mut self) -> Vec<NameRow> {
         self.collector.absorb(&mut self.batch);
         let families = self.collector.finish([self.worker]).rows;
-        rows(families.into_iter().map(|(pattern, share)| (pattern.to_string(), share)).collect(), self.too_long, top)
+        rows(
+            families.into_iter().map(|(pattern, share)| (pattern.to_string(), share)).collect(),
+            self.unmatched,
+            self.top,
+        )
     }
 }

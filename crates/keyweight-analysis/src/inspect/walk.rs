@@ -23,6 +23,8 @@ pub(crate) enum Depth {
 pub(crate) struct Walker {
     decoder: Decoder,
     sides: Sides,
+    /// Whether elements need the decoder for their field names.
+    is_templated: bool,
 }
 
 #[derive(Default)]
@@ -45,17 +47,17 @@ pub(crate) struct Side {
 impl Walker {
     pub fn new(field: Depth, value: Depth) -> Self {
         let side = |depth| Side { depth, ..Side::default() };
-        Self { decoder: Decoder::default(), sides: Sides { field: side(field), value: side(value) } }
+        Self { sides: Sides { field: side(field), value: side(value) }, ..Self::default() }
     }
 
     /// Gives `take` the elements and the stream items that `item` stands for.
-    #[inline]
+    #[inline(always)]
     pub fn walk(
         &mut self,
         mut item: Item<'_>,
         mut take: impl FnMut(Item<'_>, &mut Sides) -> Result<(), Fault>,
     ) -> Result<(), Fault> {
-        let Self { decoder, sides } = self;
+        let Self { decoder, sides, is_templated } = self;
         match &mut item {
             Item::Chunk(chunk) if chunk.is_field => return sides.field.add(*chunk),
             Item::Chunk(chunk) => return sides.value.add(*chunk),
@@ -64,26 +66,40 @@ impl Walker {
                     sides.field.shorten(field)?;
                 }
                 sides.value.shorten(&mut element.value)?;
+                if !*is_templated {
+                    return take(item, sides);
+                }
             }
+            Item::Template(_) => *is_templated = true,
             _ => {}
         }
-        fault_of(decoder.decode(Event::Item(item), |event| match event {
-            Event::Item(item) => Ok(take(item, sides)?),
-            _ => Ok(()),
-        }))
+        decode(decoder, item, &mut |item| take(item, sides))
     }
+}
+
+/// Not generic, since every layout of a blob is inlined into it.
+#[inline(never)]
+fn decode(
+    decoder: &mut Decoder,
+    item: Item<'_>,
+    take: &mut dyn FnMut(Item<'_>) -> Result<(), Fault>,
+) -> Result<(), Fault> {
+    fault_of(decoder.decode(Event::Item(item), |event| match event {
+        Event::Item(item) => Ok(take(item)?),
+        _ => Ok(()),
+    }))
 }
 
 impl Side {
     /// The first [`HEAD_BYTES`] of this side's string.
-    #[inline]
+    #[inline(always)]
     pub fn head<'s>(&'s mut self, text: Str<'s>) -> Result<&'s [u8], Fault> {
         let bytes = if let Str::Chunked { .. } = text { &self.head } else { text.read(&mut self.scratch)? };
         Ok(&bytes[..bytes.len().min(HEAD_BYTES)])
     }
 
     /// The CRC-32 of this side's string, at [`Depth::Checksum`].
-    #[inline]
+    #[inline(always)]
     pub fn checksum(&mut self, text: Str<'_>) -> Result<u32, Fault> {
         match text {
             Str::Chunked { .. } => self.digest.take().map(|digest| digest.finalize()).ok_or(Fault::Chunked),
@@ -109,8 +125,7 @@ impl Side {
             Decoder::default()
         });
         if self.digest.is_some() || (self.depth == Depth::Head && self.head.len() < HEAD_BYTES) {
-            fault_of(inflater.decode(Event::Item(Item::Chunk(chunk)), |event| {
-                let Event::Item(Item::Chunk(Chunk { bytes, .. })) = event else { return Ok(()) };
+            fault_of(inflater.decode_chunk(chunk, &mut |Chunk { bytes, .. }| {
                 self.head.extend(bytes.iter().take(HEAD_BYTES - self.head.len()));
                 match &mut self.digest {
                     Some(digest) => digest.update(bytes),

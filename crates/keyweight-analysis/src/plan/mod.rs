@@ -1,7 +1,7 @@
 //! How to split, trim or remove one key without an outage.
 //!
-//! It takes two passes. A [`Planner`] finds the key and free names in every dump, and so chooses a layout. Its [`Draft`]
-//! then reads the key again to measure that layout.
+//! A [`Planner`] finds the key and free names in every dump, and measures the layout that it expects on the way. Where
+//! that turns out not to be the right one, as for a stream, its [`Draft`] reads the key again.
 //!
 //! ```
 //! use keyweight_analysis::plan::{PlanOptions, Planner};
@@ -12,13 +12,18 @@
 //! let open = || Scan::open("dump.rdb", file, &ScanOptions::default());
 //! let mut planner = Planner::new(b"tags", PlanOptions::default());
 //! planner.add_dump(open()?)?;
-//! let plan = planner.draft()?.measure(open()?)?;
+//! let mut draft = planner.draft()?;
+//! let plan = match draft.take_plan() {
+//!     Some(plan) => plan,
+//!     None => draft.measure(open()?)?,
+//! };
 //!
 //! assert_eq!(plan.split.unwrap().shards[1].key, "tags:shard:1");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod cautions;
+mod deal;
 mod names;
 mod split;
 mod steps;
@@ -33,11 +38,11 @@ pub use split::{Balance, MOST_SHARDS, Rule, Shard, Split};
 pub use steps::{Snippet, Step};
 pub use trim::Trim;
 
+use self::deal::{Aim, Dealer, Dealt};
 use self::names::FreePrefix;
-use self::split::{Dealer, Dealt};
 use self::trim::Trimmer;
 use crate::big::Thresholds;
-use crate::inspect::{InspectOptions, Inspection, Inspector, KeyFacts, LookupError};
+use crate::inspect::{Id, InspectOptions, Inspection, Inspector, KeyFacts, LookupError};
 use crate::memory::{Model, Target};
 use crate::naming::Naming;
 use crate::scan::{Dump, Scan};
@@ -118,7 +123,8 @@ pub struct Planner {
     inspector: Inspector,
     prefix: FreePrefix,
     dumps: usize,
-    dump_with_key: usize,
+    /// The number of the dump with the key, and the shards that were tried on it.
+    found: Option<(usize, Dealer)>,
 }
 
 /// A plan whose layout is yet to be measured.
@@ -128,6 +134,7 @@ pub struct Draft {
     options: PlanOptions,
     inspection: Inspection,
     dump: usize,
+    tried: Option<Dealer>,
 }
 
 impl Planner {
@@ -135,13 +142,15 @@ impl Planner {
     pub fn new(name: &[u8], options: PlanOptions) -> Self {
         let inspector = Inspector::new(name, InspectOptions { top: 0, values: false }, Naming::default());
         let prefix = FreePrefix::new(name, options.keep_tag);
-        Self { name: name.into(), options, inspector, prefix, dumps: 0, dump_with_key: 0 }
+        Self { name: name.into(), options, inspector, prefix, dumps: 0, found: None }
     }
 
     /// Reads a dump to its end. Its filter says in which databases to look for the key. Names are taken in all of them.
     pub fn add_dump<R: Read + Send>(&mut self, scan: Scan<R>) -> Result<(), Error> {
-        if self.inspector.add_dump_seeing(scan, |name| self.prefix.see(name))? {
-            self.dump_with_key = self.dumps;
+        let aim = Aim::Guess(self.options.shards);
+        let mut dealer = Dealer::new(model_for_new_keys(scan.dump()), self.prefix.so_far(), aim);
+        if self.inspector.add_dump_seeing(scan, |name| self.prefix.see(name), &mut dealer)? {
+            self.found = Some((self.dumps, dealer));
         }
         self.dumps += 1;
         Ok(())
@@ -154,8 +163,9 @@ impl Planner {
 
     /// The draft, if there is exactly one key of that name.
     pub fn draft(self) -> Result<Draft, LookupError> {
-        let Self { name, options, inspector, prefix, dump_with_key, .. } = self;
-        Ok(Draft { name, prefix: prefix.finish(), options, inspection: inspector.finish()?, dump: dump_with_key })
+        let Self { name, options, inspector, prefix, found, .. } = self;
+        let (inspection, (dump, tried)) = (inspector.finish()?, found.unzip());
+        Ok(Draft { name, prefix: prefix.so_far(), options, inspection, dump: dump.unwrap_or(0), tried })
     }
 }
 
@@ -165,15 +175,48 @@ impl Draft {
         self.dump
     }
 
+    /// The plan, if the first pass was enough for it.
+    pub fn take_plan(&mut self) -> Option<Plan> {
+        let tried = self.tried.take();
+        match self.rule() {
+            Some(rule) => Some(self.plan(Some(tried.filter(|it| it.has_dealt(rule, &self.prefix))?), None)),
+            None => self.safe_trim().is_none().then(|| self.plan(None, None)),
+        }
+    }
+
     /// Reads that dump again, with the same options.
     pub fn measure<R: Read + Send>(&self, scan: Scan<R>) -> Result<Plan, Error> {
+        let model = model_for_new_keys(scan.dump());
+        if let Some(rule) = self.rule() {
+            let mut dealer = Dealer::new(model, self.prefix.clone(), Aim::Known(rule));
+            scan.follow(&self.name, &mut dealer, |(), _| {})?;
+            Ok(self.plan(Some(dealer), None))
+        } else if let Some((id, group)) = self.safe_trim() {
+            let mut trimmer = Trimmer::new(&model, id, group);
+            scan.follow(&self.name, &mut trimmer, |(), _| {})?;
+            Ok(self.plan(None, Some(trimmer.finish())))
+        } else {
+            Ok(self.plan(None, None))
+        }
+    }
+
+    fn rule(&self) -> Option<Rule> {
+        let KeyFacts { data_type, num_elements, size_in_bytes, .. } = self.inspection.key;
+        Rule::choose(data_type, num_elements?, size_in_bytes, self.options.shards)
+    }
+
+    fn safe_trim(&self) -> Option<(Id, String)> {
+        self.inspection.stream.as_ref().and_then(|stream| stream.safe_trim_id.zip(stream.slowest_group.clone()))
+    }
+
+    fn plan(&self, dealer: Option<Dealer>, trim: Option<Trim>) -> Plan {
         let Self { name, prefix, options, inspection, .. } = self;
         let mut plan = Plan {
             key: inspection.key.clone(),
             strategy: if inspection.stream.is_some() { Strategy::Trim } else { Strategy::Delete },
             split: None,
             compression: None,
-            trim: None,
+            trim,
             batch: batch(inspection),
             cautions: Vec::new(),
             steps: Vec::new(),
@@ -181,20 +224,12 @@ impl Draft {
             name: name.clone(),
             prefix: prefix.clone(),
         };
-        let stream = inspection.stream.as_ref();
-        let model = model_for_new_keys(scan.dump());
-        if let Some(rule) = Rule::choose(inspection, options.shards) {
-            let mut dealer = Dealer::new(&model, prefix, rule, inspection);
-            scan.follow(name, &mut dealer, |(), _| {})?;
-            self.adopt(dealer.finish(), &mut plan);
-        } else if let Some((id, group)) = stream.and_then(|it| it.safe_trim_id.zip(it.slowest_group.clone())) {
-            let mut trimmer = Trimmer::new(&model, id, group);
-            scan.follow(name, &mut trimmer, |(), _| {})?;
-            plan.trim = Some(trimmer.finish());
+        if let Some((dealer, rule)) = dealer.zip(self.rule()) {
+            self.adopt(dealer.finish(rule, inspection.compressed_bytes), &mut plan);
         }
         plan.cautions = cautions::of(&plan, inspection, *options);
         plan.steps = steps::of(&plan);
-        Ok(plan)
+        plan
     }
 
     fn adopt(&self, dealt: Dealt, plan: &mut Plan) {

@@ -34,8 +34,9 @@ impl FreePrefix {
         self.taken.fetch_max(number.map_or(0, u64::from), Ordering::Relaxed);
     }
 
-    pub fn finish(self) -> Vec<u8> {
-        let number = match self.taken.into_inner() {
+    /// The first that is free among the names so far.
+    pub fn so_far(&self) -> Vec<u8> {
+        let number = match self.taken.load(Ordering::Relaxed) {
             0 => String::new(),
             taken => (taken + 1).to_string(),
         };
@@ -77,7 +78,7 @@ mod tests {
     fn prefix(name: &str, keeps_tag: bool, existing: &[&str]) -> String {
         let prefix = FreePrefix::new(name.as_bytes(), keeps_tag);
         existing.iter().for_each(|name| prefix.see(name.as_bytes()));
-        String::from_utf8(prefix.finish()).unwrap()
+        String::from_utf8(prefix.so_far()).unwrap()
     }
 
     #[test]

@@ -12,7 +12,35 @@ use crate::{Error, pipeline};
 pub(crate) trait Follower: Send {
     fn begin(&mut self, key: &Key<'_>);
 
+    /// Mark it `#[inline(always)]`, so that [`element`](Self::element) gets a short path of its own.
     fn item(&mut self, item: Item<'_>) -> Result<(), Fault>;
+
+    fn element(&mut self, element: &Element<'_>) -> Result<(), Fault> {
+        self.item(Item::Element(*element))
+    }
+}
+
+impl Follower for () {
+    fn begin(&mut self, _: &Key<'_>) {}
+
+    fn item(&mut self, _: Item<'_>) -> Result<(), Fault> {
+        Ok(())
+    }
+}
+
+impl<A: Follower, B: Follower> Follower for (&mut A, &mut B) {
+    fn begin(&mut self, key: &Key<'_>) {
+        self.0.begin(key);
+        self.1.begin(key);
+    }
+
+    fn item(&mut self, item: Item<'_>) -> Result<(), Fault> {
+        self.0.item(item.clone()).and_then(|()| self.1.item(item))
+    }
+
+    fn element(&mut self, element: &Element<'_>) -> Result<(), Fault> {
+        self.0.element(element).and_then(|()| self.1.element(element))
+    }
 }
 
 /// The outcome of [`Scan::follow`].
@@ -32,15 +60,17 @@ impl<R: Read + Send> Scan<R> {
     pub(crate) fn follow<S: Default + Send>(
         mut self,
         name: &[u8],
-        follower: &mut impl Follower,
+        follower: &mut dyn Follower,
         see: impl Fn(&mut S, &[u8]) + Sync,
     ) -> Result<Followed<S>, Error> {
         let mut lanes: Vec<_> = (0..self.parallelism.workers()).map(|_| Lane::<S>::default()).collect();
         let mut databases = Vec::new();
         let (dump, mut scale, mut kept, mut stage) = (&self.dump, Scale::default(), Kept(None), Stage::Before);
 
-        let work = |lane: &mut Lane<S>, batch: &Batch| match batch.begins_key() {
-            true => Ok(batch.visit(&mut Names { wanted: name, lane, see: &see })?),
+        let work = |Lane { state, databases, scratch }: &mut Lane<S>, batch: &Batch| match batch.begins_key() {
+            true => {
+                Ok(batch.visit(&mut Names { wanted: name, databases, scratch, see: &mut |name| see(state, name) })?)
+            }
             false => Ok(()),
         };
         let commit = |lane: &mut Lane<S>, batch: &Batch| {
@@ -67,13 +97,14 @@ struct Lane<S> {
     scratch: Scratch,
 }
 
-struct Names<'n, S, F> {
+struct Names<'n> {
     wanted: &'n [u8],
-    lane: &'n mut Lane<S>,
-    see: &'n F,
+    databases: &'n mut Vec<u32>,
+    scratch: &'n mut Scratch,
+    see: &'n mut dyn FnMut(&[u8]),
 }
 
-impl<S, F: Fn(&mut S, &[u8])> Visitor<'_> for Names<'_, S, F> {
+impl Visitor<'_> for Names<'_> {
     #[inline(always)]
     fn visit(&mut self, _: Event<'_>) -> Result<(), Stop> {
         Ok(())
@@ -81,10 +112,10 @@ impl<S, F: Fn(&mut S, &[u8])> Visitor<'_> for Names<'_, S, F> {
 
     #[inline(always)]
     fn key(&mut self, key: Key<'_>) -> Result<(), Stop> {
-        let name = key.name.read(&mut self.lane.scratch)?;
-        (self.see)(&mut self.lane.state, name);
+        let name = key.name.read(self.scratch)?;
+        (self.see)(name);
         if name == self.wanted {
-            self.lane.databases.push(key.database);
+            self.databases.push(key.database);
         }
         Ok(())
     }
@@ -98,16 +129,16 @@ enum Stage {
 }
 
 /// Gives the wanted key's events to both the scale and the follower.
-struct Closely<'c, 'a, F> {
+struct Closely<'c, 'a> {
     name: &'c [u8],
     dump: &'c Dump,
     stage: &'c mut Stage,
-    weigher: Weigher<'c, 'a, Kept>,
-    follower: &'c mut F,
+    weigher: Weigher<'c, 'a>,
+    follower: &'c mut dyn Follower,
     scratch: &'c mut Scratch,
 }
 
-impl<'a, F: Follower> Visitor<'a> for Closely<'_, 'a, F> {
+impl<'a> Visitor<'a> for Closely<'_, 'a> {
     fn visit(&mut self, event: Event<'a>) -> Result<(), Stop> {
         let (Event::Item(item), Stage::Within) = (&event, *self.stage) else { return Ok(()) };
         self.follower.item(item.clone())?;
@@ -127,7 +158,7 @@ impl<'a, F: Follower> Visitor<'a> for Closely<'_, 'a, F> {
     #[inline(always)]
     fn element(&mut self, element: Element<'a>) -> Result<(), Stop> {
         let Stage::Within = self.stage else { return Ok(()) };
-        self.follower.item(Item::Element(element))?;
+        self.follower.element(&element)?;
         self.weigher.element(element)
     }
 

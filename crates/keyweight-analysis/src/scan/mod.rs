@@ -74,6 +74,16 @@ pub trait Sink: Send {
 
 /// The half of an analysis that runs in parallel.
 pub trait Worker: Send {
+    /// Whether it wants only the keys that it [`chooses`](Self::chooses). The others are not weighed, and count as
+    /// [skipped](Scanned::skipped_keys).
+    const CHOOSES_NAMES: bool = false;
+
+    /// Whether it wants the key of this name.
+    #[inline(always)]
+    fn chooses(&mut self, _name: &[u8]) -> bool {
+        true
+    }
+
     /// Whether [`KeyStats::longest`] is ever wanted. Finding it means inflating packed values, which is most of the cost
     /// of weighing them.
     const NEEDS_LONGEST: bool = false;

@@ -20,8 +20,11 @@ pub(super) struct Scale {
     pub sample: Option<Sample>,
     /// Whether the latest key to begin passed the filter.
     is_wanted: bool,
-    /// Whether its value ends with its first blob.
-    is_one_blob: bool,
+    /// Whether its count of elements is a length in bytes.
+    is_string: bool,
+    /// Whether its elements can be counted at all.
+    is_counted: bool,
+    fault_in_blobs: Option<Fault>,
     /// Filled in field by field and never moved: a copy of fresh fields stalls the processor.
     stats: KeyStats,
     /// The name, unless the [`Weigher`] borrows it from the batch.
@@ -42,44 +45,111 @@ impl Scale {
 }
 
 /// A scale at work on one batch.
-pub(super) struct Weigher<'w, 'a, W> {
-    dump: &'w Dump,
+///
+/// It is not generic over the worker: the whole grammar is inlined around it, which is slow to compile once for each.
+pub(super) struct Weigher<'w, 'a> {
+    worker: &'w mut dyn Taker,
+    key: OpenKey<'w, 'a>,
     is_filtered: bool,
-    scale: &'w mut Scale,
-    worker: &'w mut W,
-    name: Option<&'a [u8]>,
-    /// A key's only blob. It is inflated only if the worker turns out to want the key's longest element.
-    unwalked: Option<Packed<'a>>,
+    needs_longest: bool,
+    needs_contents: bool,
     /// In a key that began in an earlier batch, what [`Head`] found in each blob.
     walked: Option<std::slice::Iter<'w, u64>>,
 }
 
-impl<'w, 'a, W: Worker> Weigher<'w, 'a, W> {
-    pub fn new(dump: &'w Dump, scale: &'w mut Scale, worker: &'w mut W) -> Self {
-        Self { dump, is_filtered: !dump.filter.is_empty(), scale, worker, name: None, unwalked: None, walked: None }
+struct OpenKey<'w, 'a> {
+    dump: &'w Dump,
+    /// Held here while the batch lasts. Behind a pointer, every store to it would make the compiler load it again.
+    scale: Scale,
+    home: &'w mut Scale,
+    name: Option<&'a [u8]>,
+    /// Its blobs in this batch. They are inflated only if the worker turns out to want the key's longest element.
+    unwalked: Vec<Packed<'a>>,
+}
+
+/// A [`Worker`] of any type.
+trait Taker {
+    fn wants(&mut self, name: &[u8]) -> bool;
+
+    fn take(&mut self, key: &mut OpenKey<'_, '_>) -> Result<(), Fault>;
+}
+
+impl<W: Worker> Taker for W {
+    fn wants(&mut self, name: &[u8]) -> bool {
+        !W::CHOOSES_NAMES || self.chooses(name)
+    }
+
+    fn take(&mut self, key: &mut OpenKey<'_, '_>) -> Result<(), Fault> {
+        if W::NEEDS_LONGEST && self.needs_longest_of(&key.scale.stats) && key.scale.stats.elements.is_some() {
+            key.scale.fault_in_blobs.map_or(Ok(()), Err)?;
+            key.walk_blobs()?;
+            key.scale.stats.longest = Some(key.scale.longest);
+        }
+        let Scale { stats, meter, stream, read_bytes, name, .. } = &key.scale;
+        let name = key.name.unwrap_or(name);
+        if self.needs_contents_of(stats) {
+            let backlog = matches!(stats.data_type, DataType::Stream).then_some(&stream.backlog);
+            let contents = Contents { read_bytes: *read_bytes, cliff: meter.cliff(&key.dump.model), backlog };
+            self.add_with_contents(name, stats, &contents);
+        } else {
+            self.add(name, stats);
+        }
+        Ok(())
+    }
+}
+
+impl Drop for OpenKey<'_, '_> {
+    fn drop(&mut self) {
+        std::mem::swap(self.home, &mut self.scale);
+    }
+}
+
+impl OpenKey<'_, '_> {
+    #[inline(always)]
+    fn walk_blobs(&mut self) -> Result<(), Fault> {
+        for blob in &self.unwalked {
+            self.scale.longest = self.scale.longest.max(blob.longest(&mut self.scale.scratch)?);
+        }
+        Ok(())
+    }
+}
+
+impl<'w, 'a> Weigher<'w, 'a> {
+    pub fn new<W: Worker>(dump: &'w Dump, scale: &'w mut Scale, worker: &'w mut W) -> Self {
+        Self {
+            worker,
+            key: OpenKey { dump, scale: std::mem::take(scale), home: scale, name: None, unwalked: Vec::new() },
+            is_filtered: W::CHOOSES_NAMES || !dump.filter.is_empty(),
+            needs_longest: W::NEEDS_LONGEST,
+            needs_contents: W::NEEDS_CONTENTS,
+            walked: None,
+        }
     }
 
     /// Weighs the keys that begin in a batch. The last may stay open on the scale.
     pub fn weigh_keys(mut self, mut cursor: Cursor<'a>) -> Result<(), keyweight_rdb::Error> {
         cursor.visit(&mut self)?;
-        if let Some(name) = self.name {
-            name.clone_into(&mut self.scale.name);
+        if let Some(name) = self.key.name {
+            name.clone_into(&mut self.key.scale.name);
         }
-        self.scale.scratch.release_above(USUAL_SCRATCH);
+        // Its blobs are gone with the batch. A fault in them counts only if it would have, had the key been in one batch.
+        self.key.scale.fault_in_blobs = self.key.scale.fault_in_blobs.or(self.key.walk_blobs().err());
+        self.key.scale.scratch.release_above(USUAL_SCRATCH);
         Ok(())
     }
 
     /// Goes on with the key that is open on the scale, up to its end.
-    pub fn continue_key(self, batch: &'a Batch, walked: &'w [u64]) -> Result<(), keyweight_rdb::Error> {
-        Self { walked: Some(walked.iter()), ..self }.weigh_keys(batch.cursor())
+    pub fn continue_key(mut self, batch: &'a Batch, walked: &'w [u64]) -> Result<(), keyweight_rdb::Error> {
+        self.walked = Some(walked.iter());
+        self.weigh_keys(batch.cursor())
     }
 
     /// Runs the model, and in a what-if the recorded model too.
     #[inline(always)]
     fn meters(&mut self, step: impl Fn(&mut Meter, &Model, &mut Scratch) -> Result<(), Fault>) -> Result<(), Stop> {
-        let Scale { meter, recorded_meter, scratch, .. } = self.scale;
-        step(meter, &self.dump.model, scratch)?;
-        if let Some(model) = &self.dump.recorded_model {
+        let OpenKey { dump, scale: Scale { meter, recorded_meter, scratch, .. }, .. } = &mut self.key;
+        step(meter, &dump.model, scratch)?;
+        if let Some(model) = &dump.recorded_model {
             std::hint::cold_path();
             step(recorded_meter, model, scratch)?;
         }
@@ -88,45 +158,29 @@ impl<'w, 'a, W: Worker> Weigher<'w, 'a, W> {
 
     #[inline(always)]
     fn finish_key(&mut self, serialized_bytes: u64) -> Result<(), Fault> {
-        let Scale { stats, meter, recorded_meter, scratch, .. } = self.scale;
-        stats.footprint = meter.finish(&self.dump.model);
-        if let Some(model) = &self.dump.recorded_model {
+        let OpenKey { dump, scale, .. } = &mut self.key;
+        let stats = &mut scale.stats;
+        stats.footprint = scale.meter.finish(&dump.model);
+        if let Some(model) = &dump.recorded_model {
             std::hint::cold_path();
-            stats.recorded_footprint = Some(recorded_meter.finish(model));
+            stats.recorded_footprint = Some(scale.recorded_meter.finish(model));
         }
-        let unwalked = if W::NEEDS_LONGEST { self.unwalked.as_ref() } else { None };
-        if stats.footprint.size_in_bytes < self.dump.filter.min_size {
-            self.scale.skipped_keys += 1;
+        if stats.footprint.size_in_bytes < dump.filter.min_size {
+            scale.skipped_keys += 1;
             return Ok(());
         }
         stats.serialized_bytes = serialized_bytes;
-        stats.elements = match stats.data_type {
-            DataType::String => Some(self.scale.longest),
-            DataType::Module(_) | DataType::Bitmap | DataType::Json => None,
-            _ => Some(self.scale.elements),
-        };
+        stats.elements = scale.is_counted.then_some(scale.elements);
         stats.longest = None;
-        if self.worker.needs_longest_of(stats) && stats.elements.is_some() {
-            let in_blob = unwalked.map_or(Ok(0), |packed| packed.longest(scratch))?;
-            stats.longest = Some(self.scale.longest.max(in_blob));
-        }
-        let name = self.name.unwrap_or(&self.scale.name);
-        if self.worker.needs_contents_of(stats) {
-            let backlog = matches!(stats.data_type, DataType::Stream).then_some(&self.scale.stream.backlog);
-            let (read_bytes, cliff) = (self.scale.read_bytes, meter.cliff(&self.dump.model));
-            self.worker.add_with_contents(name, stats, &Contents { read_bytes, cliff, backlog });
-        } else {
-            self.worker.add(name, stats);
-        }
-        Ok(())
+        self.worker.take(&mut self.key)
     }
 }
 
-impl<'a, W: Worker> Visitor<'a> for Weigher<'_, 'a, W> {
+impl<'a> Visitor<'a> for Weigher<'_, 'a> {
     #[inline(always)]
     fn key(&mut self, key: Key<'a>) -> Result<(), Stop> {
-        let scale = &mut *self.scale;
-        self.name = match key.name {
+        let OpenKey { dump, scale, name, .. } = &mut self.key;
+        *name = match key.name {
             Str::Plain(name) => Some(name),
             other => {
                 other.read(&mut scale.scratch)?.clone_into(&mut scale.name);
@@ -134,22 +188,24 @@ impl<'a, W: Worker> Visitor<'a> for Weigher<'_, 'a, W> {
             }
         };
         if let Some(sample) = &mut scale.sample {
-            sample.add(key.database, self.name.unwrap_or(&scale.name));
+            sample.add(key.database, name.unwrap_or(&scale.name));
         }
-        scale.is_wanted =
-            !self.is_filtered || self.dump.filter.accepts(self.name.unwrap_or(&scale.name), &key, self.dump.saved_at());
+        scale.is_wanted = !self.is_filtered || {
+            let name = name.unwrap_or(&scale.name);
+            dump.filter.accepts(name, &key, dump.saved_at()) && self.worker.wants(name)
+        };
         if !scale.is_wanted {
             return Ok(());
         }
         let stats = &mut scale.stats;
         (stats.database, stats.data_type, stats.expiry) = (key.database, key.data_type, key.expiry);
         (stats.idle_seconds, stats.frequency) = (key.idle_seconds, key.frequency);
-        (scale.elements, scale.longest, scale.read_bytes) = (0, 0, 0);
-        if W::NEEDS_CONTENTS && matches!(key.data_type, DataType::Stream) {
+        (scale.elements, scale.longest, scale.read_bytes, scale.fault_in_blobs) = (0, 0, 0, None);
+        scale.is_string = matches!(key.data_type, DataType::String);
+        scale.is_counted = !matches!(key.data_type, DataType::Module(_) | DataType::Bitmap | DataType::Json);
+        if matches!(key.data_type, DataType::Stream) {
             scale.stream.begin();
         }
-        scale.is_one_blob = key.count == 1 && !matches!(key.data_type, DataType::Stream);
-        self.unwalked = None;
         self.meters(
             #[inline(always)]
             |meter, model, _| {
@@ -161,17 +217,15 @@ impl<'a, W: Worker> Visitor<'a> for Weigher<'_, 'a, W> {
 
     #[inline(always)]
     fn element(&mut self, element: Element<'a>) -> Result<(), Stop> {
-        if !self.scale.is_wanted {
+        let scale = &mut self.key.scale;
+        if !scale.is_wanted {
             return Ok(());
         }
-        self.scale.elements += 1;
-        self.scale.longest = self.scale.longest.max(element.longest());
-        if W::NEEDS_CONTENTS {
-            let field = if let Some(field) = &element.field { field.len() } else { 0 };
-            let score = 8 * u64::from(element.stored_score.is_some());
-            let bytes = element.value.len().wrapping_add(field).wrapping_add(score);
-            self.scale.read_bytes = self.scale.read_bytes.wrapping_add(bytes);
-        }
+        let (value, field) = (element.value.len(), if let Some(field) = &element.field { field.len() } else { 0 });
+        scale.elements += if scale.is_string { value } else { 1 };
+        scale.longest = scale.longest.max(value.max(field));
+        let score = 8 * u64::from(element.stored_score.is_some());
+        scale.read_bytes = scale.read_bytes.wrapping_add(value + field + score);
         self.meters(
             #[inline(always)]
             |meter, model, _| {
@@ -183,22 +237,18 @@ impl<'a, W: Worker> Visitor<'a> for Weigher<'_, 'a, W> {
 
     #[inline(always)]
     fn packed(&mut self, packed: Packed<'a>) -> Result<(), Stop> {
-        if !self.scale.is_wanted {
+        let scale = &mut self.key.scale;
+        if !scale.is_wanted {
             return Ok(());
         }
-        let count = packed.count(&mut self.scale.scratch)?;
-        if W::NEEDS_CONTENTS {
-            self.scale.read_bytes = self.scale.read_bytes.wrapping_add(packed.blob().len());
-            self.scale.stream.blob(&packed, self.scale.elements);
-        }
-        self.scale.elements = self.scale.elements.saturating_add(count);
-        if W::NEEDS_LONGEST {
-            if let Some(&longest) = self.walked.as_mut().and_then(Iterator::next) {
-                self.scale.longest = self.scale.longest.max(longest);
-            } else if self.scale.is_one_blob {
-                self.unwalked = Some(packed);
-            } else {
-                self.scale.longest = self.scale.longest.max(packed.longest(&mut self.scale.scratch)?);
+        let count = packed.count(&mut scale.scratch)?;
+        scale.read_bytes = scale.read_bytes.wrapping_add(packed.blob().len());
+        scale.stream.blob(&packed, scale.elements);
+        scale.elements = scale.elements.saturating_add(count);
+        if self.needs_longest {
+            match self.walked.as_mut().and_then(Iterator::next) {
+                Some(&longest) => scale.longest = scale.longest.max(longest),
+                None => self.key.unwalked.push(packed),
             }
         }
         self.meters(
@@ -209,27 +259,29 @@ impl<'a, W: Worker> Visitor<'a> for Weigher<'_, 'a, W> {
 
     #[inline(always)]
     fn end_key(&mut self, stored_len: u64) -> Result<(), Stop> {
-        if self.scale.is_wanted {
+        if self.key.scale.is_wanted {
             self.finish_key(stored_len)?;
         } else {
-            self.scale.skipped_keys += 1;
+            self.key.scale.skipped_keys += 1;
         }
+        self.key.unwalked.clear();
         if self.walked.is_some() { Err(Stop::Enough) } else { Ok(()) }
     }
 
     fn visit(&mut self, event: Event<'a>) -> Result<(), Stop> {
+        let OpenKey { dump, scale, .. } = &mut self.key;
         match event {
-            Event::Item(Item::Stream(item)) if self.scale.is_wanted => {
+            Event::Item(Item::Stream(item)) if scale.is_wanted => {
                 if let StreamItem::Info(info) = item {
-                    self.scale.elements = info.len;
+                    scale.elements = info.len;
                 }
-                if W::NEEDS_CONTENTS {
-                    self.scale.stream.item(&item, self.dump.saved_at(), &mut self.scale.scratch)?;
+                if self.needs_contents {
+                    scale.stream.item(&item, dump.saved_at(), &mut scale.scratch)?;
                 }
                 self.meters(|meter, model, scratch| meter.stream(model, &item, scratch))
             }
             Event::Item(Item::Template(template)) => {
-                self.scale.longest = template.fields().iter().map(|field| field.len() as u64).max().unwrap_or(0);
+                scale.longest = template.fields().iter().map(|field| field.len() as u64).max().unwrap_or(0);
                 Ok(())
             }
             _ => Ok(()),

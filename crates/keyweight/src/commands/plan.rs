@@ -58,9 +58,15 @@ impl Arguments {
         let mut planner = Planner::new(&name, PlanOptions { shards: self.shards, keep_tag: self.keep_tag });
         session.each(|_, scan| planner.add_dump(scan))?;
         session.notify(planner.notices());
-        let draft = planner.draft().map_err(UsageError::from)?;
-        let plans = session.each(|number, scan| (number == draft.dump()).then(|| draft.measure(scan)).transpose())?;
-        let mut plan = plans.into_iter().flatten().next().context("the dump with the key could not be read again")?;
+        let mut draft = planner.draft().map_err(UsageError::from)?;
+        let mut plan = match draft.take_plan() {
+            Some(plan) => plan,
+            None => {
+                let measure = |number, scan| (number == draft.dump()).then(|| draft.measure(scan)).transpose();
+                let plan = session.each(measure)?.into_iter().flatten().next();
+                plan.context("the dump with the key could not be read again")?
+            }
+        };
         plan.notices.extend(session.notices());
 
         output.finish(|out| match format {

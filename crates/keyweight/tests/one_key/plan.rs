@@ -6,7 +6,10 @@ fn plan(key: &Recorded, shards: Option<u64>) -> Plan {
     let mut planner = Planner::new(&key.name, PlanOptions { shards, keep_tag: false });
     planner.add_dump(key.scan(1, 1 << 16)).unwrap();
     // Batches this small cut the longer members into chunks.
-    planner.draft().unwrap().measure(key.scan(1, 48)).unwrap()
+    let mut draft = planner.draft().unwrap();
+    let (early, plan) = (draft.take_plan(), draft.measure(key.scan(1, 48)).unwrap());
+    assert!(early.is_none_or(|early| early == plan), "one pass and two differ");
+    plan
 }
 
 fn counts(plan: &Plan) -> Vec<u64> {

@@ -1,9 +1,9 @@
 -- A sweep small enough to commit: both sides of every encoding limit, padded with text that compresses well.
 -- Expiries are in the year 2100, so that recorded answers never age.
-local function name(kind) return kind .. ':' .. hex(4) .. string.rep('k', skewed(1, 300) - 1) end
+local function name(kind) return padded_name(kind, 4) end
 local function expiry() return format('%.0f', 4102444800 + random(0, 364 * 86400)) end
 local function finish(key) if random() < 0.4 then call('EXPIREAT', key, expiry()) end end
-local field_ttls = type(redis.pcall('HTTL', 'none', 'FIELDS', '1', 'f').err) == 'nil'
+local field_ttls = has_field_ttls()
 
 local function add_string(value)
   local key = name('string')
@@ -30,15 +30,9 @@ local function add(kind, length, width, expiring)
       local field = length > 200 and format('%d', i) or element(i, math.min(width, 12))
       call('HSET', key, field, value)
       if expiring and i % 2 == 1 then call('HEXPIREAT', key, expiry(), 'FIELDS', '1', field) end
-    elseif kind == 'set' then call('SADD', key, value)
-    elseif kind == 'zset' then call('ZADD', key, width == 12 and random() * 1000 or int(1, 1.8e9), value)
-    elseif kind == 'list' then call('RPUSH', key, value)
-    else call('XADD', key, format('%d-0', 1.7e12 + i * 37), 'field', value) end
+    else add_element(kind, key, i, width, function() return value end) end
   end
-  if kind == 'stream' and random() < 0.5 then
-    call('XGROUP', 'CREATE', key, 'readers', '0')
-    call('XREADGROUP', 'GROUP', 'readers', word(3), 'COUNT', int(1, 60), 'STREAMS', key, '>')
-  end
+  perhaps_add_readers(kind, key, 60)
   finish(key)
 end
 

@@ -186,5 +186,5 @@ fn characters(block: [u8; BLOCK]) -> (u32, u32) {
         doubtful &= doubtful - 1;
     }
     let unfinished = leads[0] & 1 << 15 | leads[1] & 1 << 14 | leads[2] & 1 << 13;
-    ((two & starts) * 0b11 | (three & starts) * 0b111 | (four & starts) * 0b1111, unfinished)
+    (((two & starts) * 0b11) | ((three & starts) * 0b111) | ((four & starts) * 0b1111), unfinished)
 }

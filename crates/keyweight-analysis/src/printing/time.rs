@@ -28,7 +28,7 @@ pub fn readable(seconds: i64) -> String {
 /// Each minute of a day as `Thh:mm:`, each second as `ss.` and each millisecond as `mmmZ`, in its place in a clock.
 static MINUTES: [u64; 1440] = clock_table(b"T00:00:\0", &[(1, 600, 10), (2, 60, 10), (4, 10, 6), (5, 1, 10)]);
 static SECONDS: [u64; 60] = clock_table(b":00.\0\0\0\0", &[(1, 10, 10), (2, 1, 10)]);
-static MILLIS: [u64; 1000] = clock_table(b"\0\0\0\0000Z", &[(4, 100, 10), (5, 10, 10), (6, 1, 10)]);
+static MILLIS: [u64; 1000] = clock_table(b"\x00\x00\x00\x00000Z", &[(4, 100, 10), (5, 10, 10), (6, 1, 10)]);
 
 /// For each digit: its place, what it is worth, and where it wraps.
 const fn clock_table<const N: usize>(zero: &[u8; 8], digits: &[(usize, usize, usize)]) -> [u64; N] {

@@ -132,6 +132,7 @@ impl<'a> Element<'a> {
     }
 
     /// The score of a sorted set's member. It may be infinite, or NaN in a damaged dump.
+    #[inline]
     pub fn score(&self) -> Result<Option<f64>, Fault> {
         let number = |score| match score {
             Str::Float(number) => Some(number),

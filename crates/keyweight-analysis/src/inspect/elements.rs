@@ -1,6 +1,6 @@
 //! The elements of a string, list, set, sorted set, hash or array.
 
-use keyweight_rdb::{DataType, Element, Fault, Key, Storage};
+use keyweight_rdb::{DataType, Element, Fault, Key, Storage, Str};
 use serde::Serialize;
 
 use super::names::{NameRow, Patterns};
@@ -95,7 +95,7 @@ impl Sizes {
     #[inline(always)]
     pub fn add_sides(&mut self, element: &Element<'_>) -> u64 {
         let value = element.value.len();
-        let Some(field) = element.field.map(|field| field.len()) else { return value };
+        let Some(field) = element.field.as_ref().map(Str::len) else { return value };
         self.fields.add(field);
         self.values.add(value);
         field + value
@@ -156,13 +156,15 @@ impl<'c> Elements<'c> {
         (elements, Walker::new(Depth::Head, if reads_values { Depth::Head } else { Depth::Length }))
     }
 
-    #[inline(always)]
     pub fn add(&mut self, element: &Element<'_>, sides: &mut Sides) -> Result<(), Fault> {
         let bytes = self.sizes.add_sides(element);
         self.sizes.elements.add(bytes);
         if let Some(patterns) = &mut self.patterns {
-            let (side, name) = element.field.map_or((&mut sides.value, element.value), |name| (&mut sides.field, name));
-            patterns.add(side.head(name)?, name.len(), bytes);
+            let (side, name) = match &element.field {
+                Some(name) => (&mut sides.field, name),
+                None => (&mut sides.value, &element.value),
+            };
+            patterns.add(side.head(*name)?, name.len(), bytes);
         }
         if let Some(score) = element.score()? {
             let (min, max) = self.scores.unwrap_or((score, score));

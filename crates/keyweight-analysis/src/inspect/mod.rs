@@ -28,7 +28,7 @@ use std::io::Read;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use elements::{Contents, FieldTtls, LargeElement, Scores};
-use keyweight_rdb::{DataType, Fault, Item, Key, Str};
+use keyweight_rdb::{DataType, Element, Fault, Item, Key, Str};
 pub use lookup::{LookupError, Place};
 pub use names::NameRow;
 use serde::{Serialize, Serializer};
@@ -261,34 +261,34 @@ impl Follower for Reading<'_> {
         };
     }
 
-    #[inline(always)]
     fn item(&mut self, item: Item<'_>) -> Result<(), Fault> {
         if let Some(compressed_bytes) = &mut self.compressed_bytes {
             *compressed_bytes += compressed_len(&item);
         }
-        match &mut self.body {
-            Some((Body::Elements(elements), walker)) => walker.walk(
-                item,
-                #[inline(always)]
-                |item, sides| match item {
-                    Item::Element(element) => elements.add(&element, sides),
-                    _ => Ok(()),
-                },
-            ),
-            Some((Body::Stream(stream), walker)) => walker.walk(item, |item, sides| match item {
-                Item::Element(element) => stream.add(&element, sides),
-                Item::Stream(item) => stream.item(&item),
-                _ => Ok(()),
-            }),
-            None => Ok(()),
+        let Some((body, walker)) = &mut self.body else { return Ok(()) };
+        walker.walk(item, &mut |item, sides| match (&mut *body, item) {
+            (Body::Elements(elements), Item::Element(element)) => elements.add(element, sides),
+            (Body::Stream(stream), Item::Element(element)) => stream.add(element, sides),
+            (Body::Stream(stream), Item::Stream(item)) => stream.item(item),
+            _ => Ok(()),
+        })
+    }
+
+    #[inline(always)]
+    fn element(&mut self, element: &Element<'_>) -> Result<(), Fault> {
+        if let (Some((Body::Elements(elements), walker)), None) = (&mut self.body, self.compressed_bytes)
+            && let Some(sides) = walker.sides_if_plain(element)
+        {
+            return elements.add(element, sides);
         }
+        self.item(Item::Element(*element))
     }
 }
 
 fn compressed_len(item: &Item<'_>) -> u64 {
     match item {
         Item::Chunk(chunk) if chunk.compressed => chunk.bytes.len() as u64,
-        Item::Element(keyweight_rdb::Element { value: Str::Lzf { stored, .. }, .. }) => stored.len() as u64,
+        Item::Element(Element { value: Str::Lzf { stored, .. }, .. }) => stored.len() as u64,
         _ => 0,
     }
 }

@@ -1,7 +1,7 @@
 //! The elements of one value, without ever holding a long string whole.
 
 use crc::{CRC_32_ISO_HDLC, Crc, Digest, Table};
-use keyweight_rdb::{Chunk, Decoder, Event, Fault, Item, Scratch, Stop, Str};
+use keyweight_rdb::{Chunk, Decoder, Element, Event, Fault, Item, Scratch, Stop, Str};
 
 /// How much of a field, member or value is shown or searched for a pattern.
 pub const HEAD_BYTES: usize = 1024;
@@ -25,6 +25,7 @@ pub(crate) struct Walker {
     sides: Sides,
     /// Whether elements need the decoder for their field names.
     is_templated: bool,
+    blob: Scratch,
 }
 
 #[derive(Default)]
@@ -50,14 +51,21 @@ impl Walker {
         Self { sides: Sides { field: side(field), value: side(value) }, ..Self::default() }
     }
 
-    /// Gives `take` the elements and the stream items that `item` stands for.
+    /// The sides to read an element through, if it needs no walking. That saves copies, which stall the processor.
     #[inline(always)]
+    pub fn sides_if_plain(&mut self, element: &Element<'_>) -> Option<&mut Sides> {
+        let is_plain = self.sides.value.keeps(&element.value)
+            && element.field.as_ref().is_none_or(|field| self.sides.field.keeps(field));
+        (is_plain && !self.is_templated).then_some(&mut self.sides)
+    }
+
+    /// Gives `take` the elements and the stream items that `item` stands for.
     pub fn walk(
         &mut self,
         mut item: Item<'_>,
-        mut take: impl FnMut(Item<'_>, &mut Sides) -> Result<(), Fault>,
+        take: &mut dyn FnMut(&Item<'_>, &mut Sides) -> Result<(), Fault>,
     ) -> Result<(), Fault> {
-        let Self { decoder, sides, is_templated } = self;
+        let Self { decoder, sides, is_templated, .. } = self;
         match &mut item {
             Item::Chunk(chunk) if chunk.is_field => return sides.field.add(*chunk),
             Item::Chunk(chunk) => return sides.value.add(*chunk),
@@ -66,28 +74,16 @@ impl Walker {
                     sides.field.shorten(field)?;
                 }
                 sides.value.shorten(&mut element.value)?;
-                if !*is_templated {
-                    return take(item, sides);
-                }
             }
+            Item::Packed(blob) if !*is_templated => return blob.unpack(&mut self.blob, |item| take(&item, sides)),
             Item::Template(_) => *is_templated = true,
             _ => {}
         }
-        decode(decoder, item, &mut |item| take(item, sides))
+        fault_of(decoder.decode(Event::Item(item), |event| match event {
+            Event::Item(item) => Ok(take(&item, sides)?),
+            _ => Ok(()),
+        }))
     }
-}
-
-/// Not generic, since every layout of a blob is inlined into it.
-#[inline(never)]
-fn decode(
-    decoder: &mut Decoder,
-    item: Item<'_>,
-    take: &mut dyn FnMut(Item<'_>) -> Result<(), Fault>,
-) -> Result<(), Fault> {
-    fault_of(decoder.decode(Event::Item(item), |event| match event {
-        Event::Item(item) => Ok(take(item)?),
-        _ => Ok(()),
-    }))
 }
 
 impl Side {
@@ -107,7 +103,12 @@ impl Side {
         }
     }
 
+    /// Whether a string can be read as it is. A compressed one of which only the head is wanted cannot.
     #[inline(always)]
+    fn keeps(&self, text: &Str<'_>) -> bool {
+        !(matches!(text, Str::Lzf { .. }) && self.depth == Depth::Head)
+    }
+
     fn shorten(&mut self, text: &mut Str<'_>) -> Result<(), Fault> {
         if let (Str::Lzf { len, .. }, Depth::Length | Depth::Head) = (*text, self.depth) {
             if self.depth == Depth::Head {

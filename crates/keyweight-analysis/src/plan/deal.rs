@@ -79,31 +79,33 @@ impl Follower for Dealer {
         (self.hands.key, self.hands.count) = (Some(key.renamed(Str::Plain(b""))), key.count);
     }
 
-    #[inline(always)]
     fn item(&mut self, item: Item<'_>) -> Result<(), Fault> {
         let Some(key) = &self.hands.key else { return Ok(()) };
         if let (Item::Packed(blob), None) = (&item, self.hands.rule) {
             self.hands.count = blob.count(&mut Scratch::default())?.saturating_mul(key.count);
         }
-        self.walker.walk(
-            item,
-            #[inline(always)]
-            |item, sides| match item {
-                Item::Element(element) => self.hands.deal(&element, sides),
-                _ => Ok(()),
-            },
-        )
+        self.walker.walk(item, &mut |item, sides| match item {
+            Item::Element(element) => self.hands.deal(element, sides),
+            _ => Ok(()),
+        })
+    }
+
+    #[inline(always)]
+    fn element(&mut self, element: &Element<'_>) -> Result<(), Fault> {
+        match self.walker.sides_if_plain(element) {
+            Some(sides) => self.hands.deal(element, sides),
+            None => self.item(Item::Element(*element)),
+        }
     }
 }
 
 impl Hands {
-    #[inline(always)]
     fn deal(&mut self, element: &Element<'_>, sides: &mut Sides) -> Result<(), Fault> {
-        let index = match (self.rule, element.field) {
+        let index = match (self.rule, &element.field) {
             (None, _) => return self.deal_first(*element, sides),
             (Some(Rule::Position { length }), _) => (self.dealt / length).min(MOST_SHARDS - 1),
-            (Some(Rule::Crc32 { modulo }), Some(field)) => u64::from(sides.field.checksum(field)?) % modulo,
-            (Some(Rule::Crc32 { modulo }), None) => u64::from(sides.value.checksum(element.value)?) % modulo,
+            (Some(Rule::Crc32 { modulo }), Some(field)) => u64::from(sides.field.checksum(*field)? % modulo as u32),
+            (Some(Rule::Crc32 { modulo }), None) => u64::from(sides.value.checksum(element.value)? % modulo as u32),
         };
         if index >= self.shards.len() as u64 {
             self.open_shards(index + 1);

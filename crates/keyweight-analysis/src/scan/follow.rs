@@ -12,7 +12,6 @@ use crate::{Error, pipeline};
 pub(crate) trait Follower: Send {
     fn begin(&mut self, key: &Key<'_>);
 
-    /// Mark it `#[inline(always)]`, so that [`element`](Self::element) gets a short path of its own.
     fn item(&mut self, item: Item<'_>) -> Result<(), Fault>;
 
     fn element(&mut self, element: &Element<'_>) -> Result<(), Fault> {

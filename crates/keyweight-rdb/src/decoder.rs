@@ -1,7 +1,7 @@
 //! Turns lazy events into plain ones.
 
 use crate::lzf::Inflater;
-use crate::{Chunk, Element, Event, Fault, Item, Scratch, Stop, Str, StreamItem, Template};
+use crate::{Chunk, Element, Event, Fault, Item, Packed, Scratch, Stop, Str, StreamItem, Template};
 
 /// Unpacks and inflates everything, for readers that want all of the data. Give it every event, in order.
 ///
@@ -24,16 +24,14 @@ struct Strings {
 
 impl Decoder {
     /// Gives `take` the plain events that `event` stands for.
-    #[inline]
+    #[inline(always)]
     pub fn decode(
         &mut self,
         event: Event<'_>,
         mut take: impl FnMut(Event<'_>) -> Result<(), Stop>,
     ) -> Result<(), Stop> {
         match event {
-            Event::Item(Item::Packed(packed)) => {
-                packed.unpack(&mut self.blob, |item| self.strings.item(item, &mut take))
-            }
+            Event::Item(Item::Packed(packed)) => self.unpack(&packed, &mut take),
             Event::Item(Item::Chunk(chunk)) => {
                 self.decode_chunk(chunk, &mut |chunk| take(Event::Item(Item::Chunk(chunk))))
             }
@@ -50,6 +48,20 @@ impl Decoder {
             Event::Function(code) => take(Event::Function(inflated(code, &mut self.blob)?)),
             other => take(other),
         }
+    }
+
+    /// Out of line, so that the other events take a short path.
+    #[inline(never)]
+    fn unpack(
+        &mut self,
+        packed: &Packed<'_>,
+        take: &mut impl FnMut(Event<'_>) -> Result<(), Stop>,
+    ) -> Result<(), Stop> {
+        packed.unpack(
+            &mut self.blob,
+            #[inline(always)]
+            |item| self.strings.item(item, take),
+        )
     }
 
     /// Like [`decode`](Self::decode) for one chunk.

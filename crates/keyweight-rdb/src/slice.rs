@@ -1,11 +1,11 @@
 //! Reading a dump that is all in memory.
 
 use crate::parser::{Outcome, Parser};
-use crate::{Error, Event, Stop, Trailer, trailer};
+use crate::{Error, Event, Stop, Trailer, Visitor, trailer};
 
 /// The events of a dump, borrowed from it. A string is never cut into chunks.
 pub fn events(dump: &[u8]) -> Events<'_> {
-    Events { dump, parser: Parser::default(), trailer: None, ended: false }
+    Events { dump, parser: Parser::default(), ready: Ready::default(), trailer: None, ended: false }
 }
 
 /// The iterator that [`events`] returns. It ends after an error.
@@ -13,6 +13,7 @@ pub fn events(dump: &[u8]) -> Events<'_> {
 pub struct Events<'a> {
     dump: &'a [u8],
     parser: Parser,
+    ready: Ready<'a>,
     trailer: Option<Trailer>,
     ended: bool,
 }
@@ -21,6 +22,24 @@ impl Events<'_> {
     /// The end of the dump, once the iterator has reached it without an error.
     pub fn trailer(&self) -> Option<&Trailer> {
         self.trailer.as_ref()
+    }
+
+    /// The end or a fault counts only when no event stands ahead of it, so it is met a second time.
+    fn parse_ahead(&mut self) -> Result<(), Error> {
+        if self.ended {
+            return Ok(());
+        }
+        let outcome = self.parser.feed(&self.dump[self.parser.offset() as usize..], &mut self.ready);
+        if self.ready.len > 0 {
+            return Ok(());
+        }
+        self.ended = true;
+        self.parser.remember_names(self.dump, 0);
+        match outcome {
+            Outcome::Ended => self.finish(),
+            Outcome::Failed(fault, offset) => Err(self.parser.error(fault, offset)),
+            Outcome::Starved | Outcome::Stopped => Err(self.parser.cut_short(self.dump.len() as u64)),
+        }
     }
 
     fn finish(&mut self) -> Result<(), Error> {
@@ -35,25 +54,35 @@ impl Events<'_> {
 impl<'a> Iterator for Events<'a> {
     type Item = Result<Event<'a>, Error>;
 
+    #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        if self.ended {
-            return None;
+        if self.ready.taken == self.ready.len {
+            (self.ready.taken, self.ready.len) = (0, 0);
+            if let Err(error) = self.parse_ahead() {
+                return Some(Err(error));
+            }
         }
-        let mut found = None;
-        let outcome = self.parser.feed(&self.dump[self.parser.offset() as usize..], &mut |event| {
-            found = Some(event);
-            Err(Stop::Enough)
-        });
-        if let Some(event) = found {
-            return Some(Ok(event));
-        }
-        self.ended = true;
-        self.parser.remember_names(self.dump, 0);
-        match outcome {
-            Outcome::Ended => self.finish().err().map(Err),
-            Outcome::Failed(fault, offset) => Some(Err(self.parser.error(fault, offset))),
-            Outcome::Starved | Outcome::Stopped => Some(Err(self.parser.cut_short(self.dump.len() as u64))),
-        }
+        let event = self.ready.events[self.ready.taken].take()?;
+        self.ready.taken += 1;
+        Some(Ok(event))
+    }
+}
+
+/// Events that were parsed ahead, since starting the parser costs more than an event does.
+#[derive(Clone, Debug, Default)]
+struct Ready<'a> {
+    events: Box<[Option<Event<'a>>; 32]>,
+    taken: usize,
+    len: usize,
+}
+
+impl<'a> Visitor<'a> for Ready<'a> {
+    #[inline(always)]
+    fn visit(&mut self, event: Event<'a>) -> Result<(), Stop> {
+        // The place is empty. Not dropping it lets the event be built there.
+        std::mem::forget(self.events[self.len % 32].replace(event));
+        self.len += 1;
+        if self.len < self.events.len() { Ok(()) } else { Err(Stop::Enough) }
     }
 }
 

@@ -117,7 +117,7 @@ pub(super) struct Elements<'c> {
     data_type: DataType,
     seen: u64,
     sizes: Sizes,
-    patterns: Option<Patterns>,
+    pub patterns: Option<Patterns>,
     scores: Option<(f64, f64)>,
     /// A skip list is saved from its highest score down, though before Redis 4.0 in no order.
     is_reversed: bool,
@@ -160,11 +160,7 @@ impl<'c> Elements<'c> {
         let bytes = self.sizes.add_sides(element);
         self.sizes.elements.add(bytes);
         if let Some(patterns) = &mut self.patterns {
-            let (side, name) = match &element.field {
-                Some(name) => (&mut sides.field, name),
-                None => (&mut sides.value, &element.value),
-            };
-            patterns.add(side.head(*name)?, name.len(), bytes);
+            patterns.add(element, bytes, sides)?;
         }
         if let Some(score) = element.score()? {
             let (min, max) = self.scores.unwrap_or((score, score));

@@ -18,6 +18,7 @@
 
 mod elements;
 mod ids;
+mod lookout;
 mod lookup;
 mod names;
 mod spread;
@@ -37,7 +38,9 @@ pub use stream::{ConsumerDetails, GroupDetails, Id, StreamDetails};
 pub use walk::HEAD_BYTES;
 
 use self::elements::Elements;
+use self::lookout::Watcher;
 use self::lookup::NearNames;
+use self::names::Patterns;
 use self::stream::Stream;
 use self::walk::Walker;
 use crate::big::{Bigness, Thresholds};
@@ -173,12 +176,8 @@ impl Inspector {
         let wants_near = AtomicBool::new(self.found.is_none() && !self.naming.is_redacted());
         let context = Context { naming: &self.naming, options: self.options, saved_at: scan.dump().saved_at() };
         let mut reading = Reading { context, wants_near: &wants_near, body: None, compressed_bytes: None };
-        let followed = scan.follow(&self.name, &mut (&mut reading, also), |near: &mut NearNames, name| {
-            see(name);
-            if wants_near.load(Ordering::Relaxed) {
-                near.see(&self.name, name);
-            }
-        })?;
+        let followed =
+            scan.follow(&self.name, &mut (&mut reading, also), || Watcher::new(&self.name, &wants_near, &see))?;
 
         let dump = &followed.scanned.dump;
         for database in followed.databases {
@@ -186,7 +185,7 @@ impl Inspector {
             let places = if is_wanted { &mut self.places } else { &mut self.other_places };
             places.push(Place { source: dump.name.clone(), database });
         }
-        followed.states.into_iter().for_each(|near| self.near.merge(near));
+        followed.lookouts.into_iter().for_each(|watcher| self.near.merge(watcher.retire(&mut reading)));
         self.notices.extend(followed.scanned.notices());
         let Some(stats) = followed.stats else { return Ok(false) };
         self.found = Some(reading.finish(&self.name, &stats, dump));
@@ -294,6 +293,11 @@ fn compressed_len(item: &Item<'_>) -> u64 {
 }
 
 impl Reading<'_> {
+    fn patterns(&mut self) -> Option<(&mut Patterns, &Walker)> {
+        let Some((Body::Elements(elements), walker)) = &mut self.body else { return None };
+        Some((elements.patterns.as_mut()?, walker))
+    }
+
     fn finish(self, name: &[u8], stats: &KeyStats, dump: &Dump) -> Inspection {
         let (contents, stream) = match self.body {
             Some((Body::Elements(elements), _)) => (elements.finish(), None),

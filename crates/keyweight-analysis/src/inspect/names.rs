@@ -2,9 +2,10 @@
 
 use std::cmp::Reverse;
 
+use keyweight_rdb::{Element, Fault};
 use serde::Serialize;
 
-use super::walk::HEAD_BYTES;
+use super::walk::{HEAD_BYTES, Sides};
 use crate::family::{Batch, Collector, Options, Tally, Worker};
 
 /// Fields or members that are named alike.
@@ -55,12 +56,42 @@ pub(super) fn rows(mut shares: Vec<(String, Share)>, mut rest: Share, top: usize
 
 pub(super) struct Patterns {
     collector: Collector<Share>,
-    worker: Worker<Share>,
-    batch: Batch<Share>,
+    own: NameCounter,
     waiting: usize,
     top: usize,
+    /// Whether another counter has taken the names that come next.
+    is_relieved: bool,
+    retired: Vec<NameCounter>,
+}
+
+/// Counts names by their patterns, on any thread.
+pub(super) struct NameCounter {
+    worker: Worker<Share>,
+    batch: Batch<Share>,
+    wants_patterns: bool,
     /// Names of which only the head is known, or all if no pattern is wanted.
     unmatched: Share,
+}
+
+impl NameCounter {
+    fn new(collector: &Collector<Share>, wants_patterns: bool) -> Self {
+        Self { worker: collector.worker(), batch: Batch::default(), wants_patterns, unmatched: Share::default() }
+    }
+
+    /// Counts the field name or the member of an element that has `bytes` in all.
+    #[inline(never)]
+    pub fn add(&mut self, element: &Element<'_>, bytes: u64, sides: &mut Sides) -> Result<(), Fault> {
+        let (side, name) = match &element.field {
+            Some(name) => (&mut sides.field, name),
+            None => (&mut sides.value, &element.value),
+        };
+        if self.wants_patterns && name.len() <= HEAD_BYTES as u64 {
+            self.worker.add(side.head(*name)?, bytes, &mut self.batch);
+        } else {
+            self.unmatched.add(b"", &bytes);
+        }
+        Ok(())
+    }
 }
 
 impl Patterns {
@@ -68,37 +99,53 @@ impl Patterns {
     pub fn new(conceals: bool, top: usize) -> Self {
         let collector = Collector::new(&Options { redact: conceals, ..Options::default() });
         Self {
-            worker: collector.worker(),
+            own: NameCounter::new(&collector, top > 0),
             collector,
-            batch: Batch::default(),
             waiting: 0,
             top,
-            unmatched: Share::default(),
+            is_relieved: false,
+            retired: Vec::new(),
         }
     }
 
-    /// Counts a name of length `len`, whose element has `bytes` in all.
-    #[inline]
-    pub fn add(&mut self, head: &[u8], len: u64, bytes: u64) {
+    #[inline(always)]
+    pub fn add(&mut self, element: &Element<'_>, bytes: u64, sides: &mut Sides) -> Result<(), Fault> {
         const NAMES_IN_BATCH: usize = 512;
-        if len > HEAD_BYTES as u64 || self.top == 0 {
-            return self.unmatched.add(head, &bytes);
+        if self.is_relieved {
+            return Ok(());
         }
-        self.worker.add(head, bytes, &mut self.batch);
         self.waiting += 1;
         if self.waiting == NAMES_IN_BATCH {
-            self.collector.absorb(&mut self.batch);
-            self.waiting = 0;
+            self.catch_up();
         }
+        self.own.add(element, bytes, sides)
+    }
+
+    fn catch_up(&mut self) {
+        self.collector.absorb(&mut self.own.batch);
+        self.waiting = 0;
+    }
+
+    /// A counter for another thread, if that is worth its while. It must be [retired](Self::retire).
+    pub fn helper(&self) -> Option<NameCounter> {
+        (self.top > 0).then(|| NameCounter::new(&self.collector, true))
+    }
+
+    /// Says which helper, if any, has counted the names that come next.
+    pub fn relieve(&mut self, helper: Option<&mut NameCounter>) {
+        self.catch_up();
+        self.is_relieved = helper.map(|helper| self.collector.absorb(&mut helper.batch)).is_some();
+    }
+
+    pub fn retire(&mut self, helper: NameCounter) {
+        self.retired.push(helper);
     }
 
     pub fn finish(mut self) -> Vec<NameRow> {
-        self.collector.absorb(&mut self.batch);
-        let families = self.collector.finish([self.worker]).rows;
-        rows(
-            families.into_iter().map(|(pattern, share)| (pattern.to_string(), share)).collect(),
-            self.unmatched,
-            self.top,
-        )
+        self.catch_up();
+        let mut rest = Share::default();
+        let counters = self.retired.into_iter().chain([self.own]).inspect(|counter| rest.merge(counter.unmatched));
+        let families = self.collector.finish(counters.map(|counter| counter.worker)).rows;
+        rows(families.into_iter().map(|(pattern, share)| (pattern.to_string(), share)).collect(), rest, self.top)
     }
 }

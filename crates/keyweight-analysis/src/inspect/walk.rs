@@ -51,6 +51,11 @@ impl Walker {
         Self { sides: Sides { field: side(field), value: side(value) }, ..Self::default() }
     }
 
+    /// A walker of the same depths for another part of the same value, unless the parts depend on each other.
+    pub fn twin(&self) -> Option<Self> {
+        (!self.is_templated).then(|| Self::new(self.sides.field.depth, self.sides.value.depth))
+    }
+
     /// The sides to read an element through, if it needs no walking. That saves copies, which stall the processor.
     #[inline(always)]
     pub fn sides_if_plain(&mut self, element: &Element<'_>) -> Option<&mut Sides> {

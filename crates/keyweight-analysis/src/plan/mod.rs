@@ -189,11 +189,11 @@ impl Draft {
         let model = model_for_new_keys(scan.dump());
         if let Some(rule) = self.rule() {
             let mut dealer = Dealer::new(model, self.prefix.clone(), Aim::Known(rule));
-            scan.follow(&self.name, &mut dealer, |(), _| {})?;
+            scan.follow(&self.name, &mut dealer, || ())?;
             Ok(self.plan(Some(dealer), None))
         } else if let Some((id, group)) = self.safe_trim() {
             let mut trimmer = Trimmer::new(&model, id, group);
-            scan.follow(&self.name, &mut trimmer, |(), _| {})?;
+            scan.follow(&self.name, &mut trimmer, || ())?;
             Ok(self.plan(None, Some(trimmer.finish())))
         } else {
             Ok(self.plan(None, None))

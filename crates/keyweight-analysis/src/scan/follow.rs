@@ -42,37 +42,55 @@ impl<A: Follower, B: Follower> Follower for (&mut A, &mut B) {
     }
 }
 
+/// What is done with a batch ahead of its turn. Each batch under way has its own.
+pub(crate) trait Lookout<F>: Send {
+    /// Takes the name of every key.
+    fn see(&mut self, _name: &[u8]) {}
+
+    /// Takes every batch in which no key begins.
+    fn run_ahead(&mut self, _batch: &Batch) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// Is called just before the follower gets a batch that continues its key.
+    fn hand_over(&mut self, _batch: &Batch, _follower: &mut F) {}
+}
+
+impl<F> Lookout<F> for () {}
+
 /// The outcome of [`Scan::follow`].
-pub(crate) struct Followed<S> {
+pub(crate) struct Followed<L> {
     pub scanned: Scanned,
     /// Every database that has the name, whether or not the filter takes it.
     pub databases: Vec<u32>,
     /// The key that was followed.
     pub stats: Option<KeyStats>,
-    /// What each thread made of the names.
-    pub states: Vec<S>,
+    pub lookouts: Vec<L>,
 }
 
 impl<R: Read + Send> Scan<R> {
-    /// Weighs the first key called `name` that passes the filter, and gives it to `follower`. `see` gets every name, with
-    /// a state for each thread. The whole dump is verified.
-    pub(crate) fn follow<S: Default + Send>(
+    /// Weighs the first key called `name` that passes the filter, and gives it to `follower`. The whole dump is verified.
+    pub(crate) fn follow<F: Follower, L: Lookout<F>>(
         mut self,
         name: &[u8],
-        follower: &mut dyn Follower,
-        see: impl Fn(&mut S, &[u8]) + Sync,
-    ) -> Result<Followed<S>, Error> {
-        let mut lanes: Vec<_> = (0..self.parallelism.workers()).map(|_| Lane::<S>::default()).collect();
+        follower: &mut F,
+        new_lookout: impl Fn() -> L,
+    ) -> Result<Followed<L>, Error> {
+        let lane = |_| Lane { lookout: new_lookout(), databases: Vec::new(), scratch: Scratch::default() };
+        let mut lanes: Vec<_> = (0..self.parallelism.workers()).map(lane).collect();
         let mut databases = Vec::new();
         let (dump, mut scale, mut kept, mut stage) = (&self.dump, Scale::default(), Kept(None), Stage::Before);
 
-        let work = |Lane { state, databases, scratch }: &mut Lane<S>, batch: &Batch| match batch.begins_key() {
+        let work = |Lane { lookout, databases, scratch }: &mut Lane<L>, batch: &Batch| match batch.begins_key() {
             true => {
-                Ok(batch.visit(&mut Names { wanted: name, databases, scratch, see: &mut |name| see(state, name) })?)
+                Ok(batch.visit(&mut Names { wanted: name, databases, scratch, see: &mut |name| lookout.see(name) })?)
             }
-            false => Ok(()),
+            false => lookout.run_ahead(batch),
         };
-        let commit = |lane: &mut Lane<S>, batch: &Batch| {
+        let commit = |lane: &mut Lane<L>, batch: &Batch| {
+            if stage == Stage::Within {
+                lane.lookout.hand_over(batch, follower);
+            }
             if stage == Stage::Within || !lane.databases.is_empty() {
                 let (weigher, scratch) = (Weigher::new(dump, &mut scale, &mut kept), &mut lane.scratch);
                 batch.visit(&mut Closely { name, dump, stage: &mut stage, weigher, follower, scratch })?;
@@ -84,13 +102,17 @@ impl<R: Read + Send> Scan<R> {
 
         let trailer = self.reader.trailer().expect("the pipeline ends at the trailer or at an error").clone();
         let scanned = Scanned { dump: self.dump, trailer, skipped_keys: 0, ended_early: false };
-        Ok(Followed { scanned, databases, stats: kept.0, states: lanes.into_iter().map(|lane| lane.state).collect() })
+        Ok(Followed {
+            scanned,
+            databases,
+            stats: kept.0,
+            lookouts: lanes.into_iter().map(|lane| lane.lookout).collect(),
+        })
     }
 }
 
-#[derive(Default)]
-struct Lane<S> {
-    state: S,
+struct Lane<L> {
+    lookout: L,
     /// Where the current batch has the name.
     databases: Vec<u32>,
     scratch: Scratch,

@@ -11,7 +11,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use contents::{Backlog, Contents, Laggard};
 pub use filter::{Filter, TtlFilter, TypeFilter, UnknownType};
-pub(crate) use follow::Follower;
+pub(crate) use follow::{Follower, Lookout};
 use keyweight_rdb::{Batch, ErrorKind, Origin, Reader, Tail, Trailer};
 pub use stats::KeyStats;
 

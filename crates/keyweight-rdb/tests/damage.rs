@@ -135,6 +135,19 @@ fn a_fault_in_an_element_is_placed_at_its_start_even_if_it_came_in_chunks() {
 }
 
 #[test]
+fn counting_a_stream_node_checks_its_size() {
+    let count = |size: &str| {
+        let dump =
+            handmade("REDIS0009", &format!("0f 'k 01 '0123456789abcdef 09 {size}000000 0100 0101 ff 01 0101 00"));
+        keyweight_rdb::events(&dump).find_map(|event| match event.unwrap() {
+            keyweight_rdb::Event::Item(keyweight_rdb::Item::Packed(node)) => Some(node.count(&mut Default::default())),
+            _ => None,
+        })
+    };
+    assert_eq!([count("09"), count("0b")], [Some(Ok(1)), Some(Err(Fault::Invalid("listpack")))]);
+}
+
+#[test]
 fn a_broken_blob_is_located_when_it_is_decoded() {
     let dump = handmade("REDIS0011", "00 'good 'v 10 'k 0d 0d000000 0200 816602 f97602 ff");
     for capacity in [1, 4096] {

@@ -145,7 +145,9 @@ impl<'a> Packed<'a> {
 /// The first entry of a listpack that starts with a count or an ID.
 fn first_number(blob: Str<'_>, scratch: &mut Scratch) -> Result<u64, Fault> {
     const LONGEST_INTEGER_ENTRY: usize = 10;
-    Listpack::peek(blob.read_prefix(Listpack::HEADER + LONGEST_INTEGER_ENTRY, scratch)?).unsigned()
+    let start = blob.read_prefix(Listpack::HEADER + LONGEST_INTEGER_ENTRY, scratch)?;
+    Listpack::stated_count(start, blob.len())?;
+    Listpack::peek(start).unsigned()
 }
 
 #[inline(always)]

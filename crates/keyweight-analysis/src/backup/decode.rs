@@ -1,9 +1,10 @@
 //! Decompression, with errors that say what failed.
 
-use std::io::{self, BufRead, BufReader, ErrorKind, Read};
+use std::io::{self, BufReader, ErrorKind, Read};
 
 use super::Bytes;
 use super::form::{Compression, VALKEY_LZ4};
+use super::lz4_frames::Frames;
 
 pub(super) fn decoder(compression: Compression, source: Bytes) -> io::Result<Bytes> {
     let mut source = BufReader::with_capacity(128 << 10, source);
@@ -13,7 +14,7 @@ pub(super) fn decoder(compression: Compression, source: Bytes) -> io::Result<Byt
     let decoder: Bytes = match compression {
         Compression::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(source)),
         Compression::Zstd => Box::new(zstd::Decoder::with_buffer(source)?),
-        Compression::Lz4 | Compression::ValkeyLz4 => Box::new(Lz4Frames(Some(lz4::Decoder::new(source)?))),
+        Compression::Lz4 | Compression::ValkeyLz4 => Box::new(Frames::new(source)?),
     };
     Ok(Box::new(Explained { compression, decoder }))
 }
@@ -37,24 +38,5 @@ impl Read for Explained {
             };
             io::Error::new(ErrorKind::InvalidData, format!("the {} stream {what}", self.compression))
         })
-    }
-}
-
-/// The library's decoder stops at the end of a frame, and just as quietly in the middle of one.
-struct Lz4Frames(Option<lz4::Decoder<BufReader<Bytes>>>);
-
-impl Read for Lz4Frames {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while let Some(frame) = self.0.as_mut().filter(|_| !buffer.is_empty()) {
-            if let read @ 1.. = frame.read(buffer)? {
-                return Ok(read);
-            }
-            let (mut source, ended) = self.0.take().expect("a frame was just read").finish();
-            ended.map_err(|_| ErrorKind::UnexpectedEof)?;
-            if !source.fill_buf()?.is_empty() {
-                self.0 = Some(lz4::Decoder::new(source)?);
-            }
-        }
-        Ok(0)
     }
 }

@@ -43,7 +43,7 @@ pub enum Compression {
     Gzip,
     /// Any number of zstd frames, and skippable ones.
     Zstd,
-    /// Any number of LZ4 frames.
+    /// Any number of LZ4 frames, and skippable ones.
     Lz4,
     /// LZ4 frames behind Valkey's `VCS` header.
     ValkeyLz4,
@@ -70,7 +70,15 @@ impl Form {
             _ if is_dump(head) => Self::Dump,
             _ if head.get(257..262) == Some(b"ustar") => archive("tar", "tar -xOf"),
             [0x1f, 0x8b, ..] => Self::Compressed(Compression::Gzip),
-            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Self::Compressed(Compression::Zstd),
+            [0x28, 0xb5, 0x2f, 0xfd, ..] => Self::Compressed(Compression::Zstd),
+            // Both formats have these frames to skip, and parallel compressors start with one.
+            [0x50..=0x5f, 0x2a, 0x4d, 0x18, rest @ ..] => {
+                let rest = &rest[..rest.len().min(HEAD_LEN)];
+                let next =
+                    rest.split_first_chunk().and_then(|(len, rest)| rest.get(u32::from_le_bytes(*len) as usize..));
+                let is_lz4 = next.map(Self::of) == Some(Self::Compressed(Compression::Lz4));
+                Self::Compressed(if is_lz4 { Compression::Lz4 } else { Compression::Zstd })
+            }
             [0x04, 0x22, 0x4d, 0x18, ..] => Self::Compressed(Compression::Lz4),
             _ if head.starts_with(VALKEY_LZ4) => Self::Compressed(Compression::ValkeyLz4),
             [0x02, 0x21, 0x4c, 0x18, ..] => archive("legacy lz4", "lz4 -dc"),

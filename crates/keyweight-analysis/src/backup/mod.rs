@@ -15,6 +15,7 @@
 mod chunks;
 mod decode;
 mod form;
+mod lz4_frames;
 mod manifest;
 
 use std::io::{self, Cursor, Read};

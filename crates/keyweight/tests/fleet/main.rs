@@ -7,4 +7,5 @@ mod copies;
 mod diff;
 mod failures;
 mod html;
+mod lz4_frames;
 mod saved;

@@ -2,6 +2,7 @@
 
 use std::io::{self, Read};
 
+use crate::name;
 use crate::report::as_utf8;
 
 /// What `appendonly.aof.manifest` says. Each name is of a file beside it.
@@ -49,12 +50,14 @@ impl Manifest {
             let words = shlex::split(line).ok_or(ManifestError::Line(number))?;
             let field =
                 |name| words.chunks_exact(2).find(|pair| pair[0].eq_ignore_ascii_case(name)).map(|pair| &pair[1][..]);
+            // The server spells bytes beyond ASCII as `\xNN`, which a shell's rules leave as they are.
+            let file = field("file").and_then(|file| String::from_utf8(name::unescape(file.as_bytes()).ok()?).ok());
             // Like the server, take no path that leads out of the directory.
-            match (field("file").filter(|name| !name.contains(['/', '\\'])), field("type")) {
+            match (file.filter(|name| !name.contains(['/', '\\'])), field("type")) {
                 _ if words.is_empty() => {}
-                (Some(name), Some("b")) => bases.push(name.to_owned()),
-                (Some(name), Some("i")) => increments.push(name.into()),
-                (Some(name), Some("h")) => history.push(name.into()),
+                (Some(name), Some("b")) => bases.push(name),
+                (Some(name), Some("i")) => increments.push(name),
+                (Some(name), Some("h")) => history.push(name),
                 _ => return Err(ManifestError::Line(number)),
             }
         }

@@ -148,3 +148,12 @@ fn an_aof_gives_its_base_and_counts_its_commands() {
     scratch.run("report aof").assert_refused(3, "a.aof.3.incr.aof: cannot open");
     scratch.put(&manifest, "file ../x seq 1 type b\n").run("report aof").assert_refused(3, "line 1");
 }
+
+/// The manifest is as Redis 8.8 writes it.
+#[test]
+fn an_aof_may_have_any_name() {
+    let scratch = Scratch::new();
+    let lines = r#"file "donn\xc3\xa9es 1.aof.1.base.rdb" seq 1 type b"#;
+    scratch.put("aof/données 1.aof.manifest", lines).put("aof/données 1.aof.1.base.rdb", shard(1));
+    assert_eq!(scratch.json("report aof")["sources"][0]["name"], "aof/données 1.aof.1.base.rdb");
+}

@@ -65,7 +65,11 @@ impl Report {
             Some(first) => Self { scope: first.scope.clone(), ..Self::empty(first.thresholds, first.redacted) },
             None => Self::empty(options.thresholds, options.redactor.is_some()),
         };
-        sum.skew = Skew::sum(reports.iter().map(|report| &report.skew));
+        // These rows keep only their heaviest causes at each step, so the order of the steps is fixed.
+        let mut by_name = Vec::from_iter(&reports);
+        by_name.sort_by_key(|report| report.sources.iter().map(|source| &source.name).min());
+        sum.skew = Skew::sum(by_name.iter().map(|report| &report.skew));
+        sum.busiest_expiries = by_name.iter().flat_map(|report| report.busiest_expiries.clone()).collect();
         let (mut largest, mut longest) =
             (TopKeys::new(|key| key.size_in_bytes), TopKeys::new(|key| key.num_elements.unwrap_or(0)));
         for report in reports {
@@ -81,7 +85,6 @@ impl Report {
             sum.databases.extend(report.databases);
             sum.types.extend(report.types);
             sum.ttl.extend(report.ttl);
-            sum.busiest_expiries.extend(report.busiest_expiries);
             sum.patterns.extend(report.patterns);
         }
         (sum.databases, sum.types, sum.ttl) = (merge_rows(sum.databases), merge_rows(sum.types), merge_rows(sum.ttl));

@@ -8,4 +8,5 @@ mod diff;
 mod failures;
 mod html;
 mod lz4_frames;
+mod merging;
 mod saved;

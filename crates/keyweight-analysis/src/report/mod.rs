@@ -2,6 +2,7 @@
 //!
 //! Its fields are either sums, which [`Report::merge`] can add up, or derived from those sums.
 
+mod consistency;
 mod merge;
 mod patterns;
 mod rows;
@@ -174,14 +175,17 @@ impl Report {
         self.totals = self.totals();
         self.patterns.iter_mut().for_each(|row| row.derive(self.totals.weight));
         self.sort_patterns(PatternOrder::Allocated);
+        self.sizes = self.sizes();
+        self.skew.derive(&self.sources, self.totals.weight, self.redacted);
+        self.findings = findings::diagnose(self);
+    }
 
+    fn sizes(&self) -> Sizes {
         let mut histogram = Histogram::default();
         self.patterns.iter().for_each(|row| histogram.merge(&row.size_histogram));
         let [p50, p90, p99, p999] = [500, 900, 990, 999].map(|per_mille| histogram.quantile(per_mille));
         let max = self.patterns.iter().map(|row| row.max_size_in_bytes).max();
-        self.sizes = Sizes { p50, p90, p99, p999, max, histogram };
-        self.skew.derive(&self.sources, self.totals.weight, self.redacted);
-        self.findings = findings::diagnose(self);
+        Sizes { p50, p90, p99, p999, max, histogram }
     }
 
     fn totals(&self) -> Totals {

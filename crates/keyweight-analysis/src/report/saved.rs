@@ -1,18 +1,18 @@
 //! Reading a report that was saved as JSON.
 
+use std::fmt;
 use std::io::{self, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use serde::Deserialize;
+use serde::de::{Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 
 use super::{Report, SCHEMA_VERSION};
-use crate::weight::total;
-use crate::{Weight, name};
+use crate::name;
 
 /// Far more than a report with every family and 100,000 keys takes.
 const MOST_BYTES: u64 = 128 << 20;
-/// An exbibyte. Below it, no sum or difference of a few totals can overflow.
-const LARGEST_TOTAL: u64 = 1 << 60;
 
 /// Why a saved report cannot be used. No message quotes a control character from the file.
 #[derive(Debug, thiserror::Error)]
@@ -66,40 +66,10 @@ impl Report {
         if text.len() as u64 > MOST_BYTES {
             return Err(SavedError::TooLarge);
         }
-        check_outline(&serde_json::from_slice(&text)?)?;
-        // Parsed from the text again, because only then do errors have a line.
+        check_outline(&text)?;
         let report: Self = serde_json::from_slice(&text)?;
-        report.check_sums().map_err(SavedError::Corrupt)?;
+        report.check_figures().map_err(SavedError::Corrupt)?;
         Ok(report)
-    }
-
-    /// JSON has no checksum, but a report says most things twice.
-    fn check_sums(&self) -> Result<(), String> {
-        let Weight { keys, size_in_bytes, allocated_bytes } = self.totals.weight;
-        let Self { totals, sources, databases, types, ttl, patterns, .. } = self;
-        if [keys, size_in_bytes, allocated_bytes, totals.dataset_bytes].iter().any(|&sum| sum > LARGEST_TOTAL) {
-            return Err("its totals are beyond what any server holds".into());
-        }
-        let lists: [(_, Weight); 4] = [
-            ("databases", databases.iter().map(|row| row.weight).sum()),
-            ("types", types.iter().map(|row| row.weight).sum()),
-            ("ttl rows", ttl.iter().map(|row| row.weight).sum()),
-            ("patterns", patterns.iter().map(|row| row.weight).sum()),
-        ];
-        if let Some((list, _)) = lists.iter().find(|(_, sum)| *sum != totals.weight) {
-            return Err(format!("its {list} do not add up to its totals"));
-        }
-        if self.totals() != *totals {
-            return Err(format!("its totals do not follow from its {} sources", sources.len()));
-        }
-        if patterns.iter().any(|row| total(row.size_histogram.buckets().map(|(_, keys)| keys)) != row.weight.keys) {
-            return Err("a size_histogram does not add up to its family's keys".into());
-        }
-        let listed = self.largest_keys.iter().chain(&self.longest_keys);
-        if listed.into_iter().any(|key| key.size_in_bytes > size_in_bytes || key.allocated_bytes > allocated_bytes) {
-            return Err("one key is larger than all keys together".into());
-        }
-        Ok(())
     }
 }
 
@@ -108,25 +78,82 @@ pub(crate) fn as_utf8(source: impl Read) -> impl Read {
     DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source)
 }
 
-fn check_outline(json: &Value) -> Result<(), SavedError> {
-    match json.get("schema_version").map(Value::as_u64) {
+/// Enough of a JSON object to tell whether it is a report. A tree of the whole would take many times the text's size.
+#[derive(Deserialize)]
+struct Outline {
+    schema_version: Option<Value>,
+    sources: Option<IgnoredAny>,
+    types: Option<IgnoredAny>,
+}
+
+fn check_outline(text: &[u8]) -> Result<(), SavedError> {
+    let HasHiddenText(has_hidden_text) = serde_json::from_slice(text)?;
+    if !text.trim_ascii_start().starts_with(b"{") {
+        return Err(SavedError::NotReport);
+    }
+    let Outline { schema_version, sources, types } = serde_json::from_slice(text)?;
+    match schema_version.as_ref().map(Value::as_u64) {
         Some(Some(version)) if version > SCHEMA_VERSION.into() => Err(SavedError::Newer(version)),
         None => Err(SavedError::NotReport),
-        Some(_) if json.get("sources").is_none() && json.get("types").is_none() => Err(SavedError::NotReport),
+        Some(_) if sources.is_none() && types.is_none() => Err(SavedError::NotReport),
         Some(None | Some(0)) => Err(SavedError::Corrupt("its schema_version is not a version".into())),
         // Writers trust a report's text to be printable, as it is when it comes from a dump.
-        Some(_) if has_hidden_text(json) => Err(SavedError::Corrupt("it holds a control character".into())),
+        Some(_) if has_hidden_text => Err(SavedError::Corrupt("it holds a control character".into())),
         Some(_) => Ok(()),
     }
 }
 
-/// The parser bounds the depth.
-fn has_hidden_text(json: &Value) -> bool {
-    let is_hidden = |text: &str| text.chars().any(name::is_hidden);
-    match json {
-        Value::String(text) => is_hidden(text),
-        Value::Array(items) => items.iter().any(has_hidden_text),
-        Value::Object(fields) => fields.iter().any(|(name, value)| is_hidden(name) || has_hidden_text(value)),
-        Value::Null | Value::Bool(_) | Value::Number(_) => false,
+/// Whether any string in a JSON value has a hidden character. The parser bounds the depth.
+struct HasHiddenText(bool);
+
+impl<'de> Deserialize<'de> for HasHiddenText {
+    fn deserialize<D: Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
+        source.deserialize_any(Self(false))
+    }
+}
+
+impl<'de> Visitor<'de> for HasHiddenText {
+    type Value = Self;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("JSON")
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Self, E> {
+        Ok(Self(text.chars().any(name::is_hidden)))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<Self, A::Error> {
+        while let Some(Self(in_item)) = items.next_element()? {
+            self.0 |= in_item;
+        }
+        Ok(self)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut fields: A) -> Result<Self, A::Error> {
+        while let Some((Self(in_name), Self(in_value))) = fields.next_entry()? {
+            self.0 |= in_name | in_value;
+        }
+        Ok(self)
+    }
+
+    fn visit_unit<E>(self) -> Result<Self, E> {
+        Ok(self)
+    }
+
+    fn visit_bool<E>(self, _: bool) -> Result<Self, E> {
+        Ok(self)
+    }
+
+    fn visit_i64<E>(self, _: i64) -> Result<Self, E> {
+        Ok(self)
+    }
+
+    fn visit_u64<E>(self, _: u64) -> Result<Self, E> {
+        Ok(self)
+    }
+
+    fn visit_f64<E>(self, _: f64) -> Result<Self, E> {
+        Ok(self)
     }
 }

@@ -81,8 +81,15 @@ fn a_page_stays_under_2_mb_with_every_list_long_and_every_name_dear() {
     for total in report["totals"].as_object_mut().unwrap().values_mut() {
         *total = json!(total.as_u64().map(|total| total * 1500));
     }
-    let shard = json!({"name": name(3), "keys": 1, "size_in_bytes": 1, "allocated_bytes": 1, "share": 0, "skew": 1});
-    report["skew"]["shards"] = json!(vec![shard; 1500]);
+    report["sizes"]["histogram"][0][1] = json!(1500);
+    let share = json!(0.000667);
+    report["patterns"].as_array_mut().unwrap().iter_mut().for_each(|row| row["share"] = share.clone());
+    let shard = |source: &Value| {
+        let mut shard = source.clone();
+        (shard["share"], shard["skew"]) = (share.clone(), json!(1));
+        shard
+    };
+    report["skew"]["shards"] = report["sources"].as_array().unwrap().iter().map(shard).collect();
     report["notices"] = (0..1500).map(name).collect();
     scratch.put("huge.json", report.to_string());
 

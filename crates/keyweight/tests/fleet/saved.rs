@@ -69,6 +69,18 @@ fn a_damaged_report_is_refused() {
         ("/patterns/0/allocated_bytes", json!(7), "patterns do not add up"),
         ("/patterns/0/size_histogram", json!([[u64::MAX, u64::MAX]]), "size_histogram"),
         ("/sources/0/dataset_bytes", json!(1), "do not follow"),
+        ("/sizes/p50", json!(null), "sizes do not follow"),
+        ("/patterns/0/share", json!(1e300), "shares and means do not follow"),
+        ("/patterns/0/mean_size_in_bytes", json!(7), "shares and means do not follow"),
+        ("/patterns/0/keys_without_ttl", json!(51), "larger than the family"),
+        ("/patterns/0/big_keys/0/keys", json!(u64::MAX), "larger than the family"),
+        ("/types/0/encodings/0/keys", json!(7), "encodings do not add up"),
+        ("/skew/used_slots", json!(16385), "more than its totals allow"),
+        (
+            "/skew/shards",
+            json!([{"name": "a", "keys": 1, "size_in_bytes": 1, "allocated_bytes": 1, "share": 1, "skew": 1e300}]),
+            "shards and slots do not follow",
+        ),
         ("/largest_keys/0/key", json!("\u{1b}[2J"), "control character"),
     ];
     for (place, value, cause) in edits {
@@ -76,6 +88,8 @@ fn a_damaged_report_is_refused() {
         *report.pointer_mut(place).unwrap() = value;
         scratch.pipe(report.to_string().as_bytes(), "-").assert_refused(3, cause);
     }
+    let deep = text.replacen('[', &"[".repeat(100_000), 1);
+    scratch.pipe(deep.as_bytes(), "-").assert_refused(3, "recursion limit");
     for other in ["patterns a", "diff a b"] {
         let json = scratch.json(other).to_string();
         scratch.pipe(json.as_bytes(), "-").assert_refused(3, "not a saved report");

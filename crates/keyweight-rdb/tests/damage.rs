@@ -129,6 +129,21 @@ fn absurd_sizes_are_refused_at_once() {
 }
 
 #[test]
+fn a_stream_that_contradicts_itself_is_refused() {
+    let stream = |rest: &str| handmade("REDIS0009", &format!("0f 'k 00 {rest}"));
+    assert_eq!(fault(&stream("01 0101 00")), Fault::Invalid("stream length"));
+
+    let (id, time) = (|ms: u64| format!("{ms:016x}{:016x}", 1), "0000000000000000");
+    let group = |owned: &str| {
+        stream(&format!("00 0901 01 'g 0901 02 {} {time} 01 {} {time} 01 01 'c {time} {owned}", id(1), id(2)))
+    };
+    assert!(read(&group(&format!("02 {} {}", id(1), id(2)))).is_ok());
+    assert!(read(&group(&format!("01 {}", id(2)))).is_ok());
+    let stranger = group(&format!("02 {} {}", id(1), id(3)));
+    assert_eq!(fault(&stranger), Fault::Invalid("pending entry of a stream's consumer"));
+}
+
+#[test]
 fn a_fault_in_an_element_is_placed_at_its_start_even_if_it_came_in_chunks() {
     let error = read(&handmade("REDIS0011", "04 'k 01 'a-field-that-is-longer-than-a-small-buffer c9")).unwrap_err();
     assert_eq!(error.offset(), 13);

@@ -244,7 +244,7 @@ impl<'a, V: Visitor<'a>> Run<'_, 'a, V> {
 
     fn plan_stream(&mut self, input: &'a [u8], version: u8) -> Result<(&'a [u8], Plan), Halt> {
         let (rest, plan) = Plan::counted(input, DataType::Stream, Storage::Nodes(Listpack), Row::STREAM_NODE)?;
-        self.parser.stream = StreamState::new(version);
+        self.parser.stream = StreamState::new(version, plan.count > 0);
         Ok((rest, Plan { after: Stage::Stream, ..plan }))
     }
 

@@ -3,19 +3,42 @@
 use nom::Parser as _;
 use nom::combinator::cond;
 
-use super::leaf::{Parsed, count, fixed, length, millis, string};
+use super::leaf::{Parsed, count, failure, fixed, length, millis, string};
 use super::{Run, Stage, Step};
-use crate::{Consumer, Event, Group, Item, StreamId, StreamInfo, StreamItem, Visitor};
+use crate::{Consumer, Event, Fault, Group, Item, StreamId, StreamInfo, StreamItem, Visitor};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct StreamState {
     /// 1 to 5. Each adds to the one before.
     version: u8,
+    has_nodes: bool,
     next: Part,
     /// Groups or producers still to come.
     owners_left: u64,
     consumers_left: u64,
     ids_left: u64,
+    unclaimed: Unclaimed,
+}
+
+/// A group's pending IDs, less those that its consumers own or that were released. The group and its consumers each
+/// list them, so damage to one list shows without holding the other.
+#[derive(Clone, Copy, Debug, Default)]
+struct Unclaimed {
+    count: i64,
+    sum: u64,
+}
+
+impl Unclaimed {
+    fn add(&mut self, id: StreamId, times: i64) {
+        let word = id.ms.rotate_left(32) ^ id.sequence;
+        self.count = self.count.wrapping_add(times);
+        self.sum = self.sum.wrapping_add(word.wrapping_mul(times.cast_unsigned()));
+    }
+
+    /// Servers load a group with IDs that have no owner or two, so lists of unequal length prove nothing.
+    fn has_stranger(self) -> bool {
+        self.count == 0 && self.sum != 0
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -33,8 +56,8 @@ enum Part {
 }
 
 impl StreamState {
-    pub fn new(version: u8) -> Self {
-        Self { version, ..Self::default() }
+    pub fn new(version: u8, has_nodes: bool) -> Self {
+        Self { version, has_nodes, ..Self::default() }
     }
 
     /// Parses one item, or one count between items. Changes nothing unless it succeeds.
@@ -44,6 +67,9 @@ impl StreamState {
             Part::Info => {
                 let (rest, (len, last_id, more, groups)) =
                     (length, id, cond(version >= 2, (id, id, length)), count).parse(input)?;
+                if len > 0 && !self.has_nodes {
+                    return Err(failure(&Fault::Invalid("stream length")));
+                }
                 (self.next, self.owners_left) = (Part::Groups, groups);
                 let (first_id, max_deleted_id, entries_added) =
                     (more.map(|m| m.0), more.map(|m| m.1), more.map(|m| m.2));
@@ -54,12 +80,14 @@ impl StreamState {
                 let (rest, (name, last_delivered_id, entries_read, pending)) =
                     (string, id, cond(version >= 2, length), count).parse(input)?;
                 (self.next, self.owners_left, self.ids_left) = (Part::Pending, self.owners_left - 1, pending);
+                self.unclaimed = Unclaimed::default();
                 let entries_read = entries_read.filter(|&read| read != u64::MAX);
                 (rest, StreamItem::Group(Group { name, last_delivered_id, entries_read, pending }))
             }
             Part::Pending if self.ids_left > 0 => {
                 let (rest, (id, delivered_at, deliveries)) = (raw_id, millis, length).parse(input)?;
                 self.ids_left -= 1;
+                self.unclaimed.add(id, 1);
                 (rest, StreamItem::Pending { id, delivered_at, deliveries })
             }
             Part::Pending => {
@@ -82,6 +110,7 @@ impl StreamState {
             Part::Owned | Part::Released if self.ids_left > 0 => {
                 let (rest, id) = raw_id(input)?;
                 self.ids_left -= 1;
+                self.unclaimed.add(id, -1);
                 (rest, if self.next == Part::Owned { StreamItem::Owned(id) } else { StreamItem::Released(id) })
             }
             Part::Groups if version >= 4 => {
@@ -105,6 +134,9 @@ impl StreamState {
                 (rest, StreamItem::IdempotencyTotals { added, duplicates })
             }
             Part::Owned => return self.go_to(Part::Consumers, input),
+            Part::Released if self.unclaimed.has_stranger() => {
+                return Err(failure(&Fault::Invalid("pending entry of a stream's consumer")));
+            }
             Part::Released => return self.go_to(Part::Groups, input),
             Part::Produced => return self.go_to(Part::Producers, input),
             Part::Groups | Part::End => return self.go_to(Part::End, input),

@@ -65,24 +65,28 @@ const WORDS: usize = 1024;
 /// Rounds requests as one build of jemalloc does.
 pub(super) struct Allocator {
     quantum: u64,
+    /// The most that two neighbouring size classes are apart.
+    widest_step: u64,
     classes: [u16; WORDS + 1],
 }
 
 impl Allocator {
-    pub fn of(quantum: Quantum) -> &'static Self {
-        static EIGHT: Allocator = Allocator::new(8);
-        static SIXTEEN: Allocator = Allocator::new(16);
+    /// Without large size classes, large requests are rounded to pages.
+    pub fn of(quantum: Quantum, has_large_classes: bool) -> &'static Self {
+        const PAGE: u64 = 4096;
+        static EIGHT: [Allocator; 2] = [Allocator::new(8, PAGE), Allocator::new(8, u64::MAX)];
+        static SIXTEEN: [Allocator; 2] = [Allocator::new(16, PAGE), Allocator::new(16, u64::MAX)];
         match quantum {
-            Quantum::Eight => &EIGHT,
-            Quantum::Sixteen => &SIXTEEN,
+            Quantum::Eight => &EIGHT[usize::from(has_large_classes)],
+            Quantum::Sixteen => &SIXTEEN[usize::from(has_large_classes)],
         }
     }
 
-    const fn new(quantum: u64) -> Self {
-        let mut this = Self { quantum, classes: [0; _] };
+    const fn new(quantum: u64, widest_step: u64) -> Self {
+        let mut this = Self { quantum, widest_step, classes: [0; _] };
         let mut words = 0;
         while words <= WORDS {
-            this.classes[words] = size_class(quantum, 8 * words as u64) as u16;
+            this.classes[words] = this.size_class(8 * words as u64) as u16;
             words += 1;
         }
         this
@@ -93,8 +97,19 @@ impl Allocator {
     pub fn round(&self, bytes: u64) -> u64 {
         match self.classes.get(words(bytes)) {
             Some(&class) => class.into(),
-            None => size_class(self.quantum, bytes),
+            None => self.size_class(bytes),
         }
+    }
+
+    /// There are four classes for each doubling.
+    #[inline(never)]
+    const fn size_class(&self, bytes: u64) -> u64 {
+        if bytes <= 8 {
+            return 8;
+        }
+        let step = 1 << ((bytes - 1).ilog2() - 2);
+        let step = if step < self.widest_step { step } else { self.widest_step };
+        ((bytes - 1) | (step - 1) | (self.quantum - 1)).saturating_add(1)
     }
 
     /// The mean allocation, in [`FRACTION`]s, of a skip list's node that takes `bytes` without its levels. A node has
@@ -113,16 +128,6 @@ fn words(bytes: u64) -> usize {
     usize::try_from(bytes.saturating_add(7) / 8).unwrap_or(usize::MAX)
 }
 
-/// There are four classes for each doubling.
-#[inline(never)]
-const fn size_class(quantum: u64, bytes: u64) -> u64 {
-    if bytes <= 8 {
-        return 8;
-    }
-    let step = 1 << ((bytes - 1).ilog2() - 2);
-    ((bytes - 1) | (step - 1) | (quantum - 1)).saturating_add(1)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -130,20 +135,20 @@ mod tests {
     #[test]
     fn size_classes_are_jemallocs() {
         let classes = |quantum| {
-            let mut classes: Vec<_> = (0..=320).map(|bytes| Allocator::of(quantum).round(bytes)).collect();
+            let mut classes: Vec<_> = (0..=320).map(|bytes| Allocator::of(quantum, true).round(bytes)).collect();
             classes.dedup();
             classes
         };
         assert_eq!(classes(Quantum::Eight), [8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320]);
         assert_eq!(classes(Quantum::Sixteen), [8, 16, 32, 48, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320]);
-        let round = |bytes| Allocator::of(Quantum::Eight).round(bytes);
+        let round = |bytes| Allocator::of(Quantum::Eight, true).round(bytes);
         assert_eq!([8192, 8193, (1 << 20) + 1, u64::MAX].map(round), [8192, 10240, 1310720, u64::MAX]);
     }
 
     #[test]
     fn a_skiplist_node_has_its_mean_size() {
         for (quantum, mean) in [(Quantum::Eight, 45.836), (Quantum::Sixteen, 53.336)] {
-            assert!((Allocator::of(quantum).skiplist_node(24) as f64 / FRACTION as f64 - mean).abs() < 0.003);
+            assert!((Allocator::of(quantum, true).skiplist_node(24) as f64 / FRACTION as f64 - mean).abs() < 0.003);
         }
     }
 }

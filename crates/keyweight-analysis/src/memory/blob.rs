@@ -2,6 +2,7 @@
 
 use keyweight_rdb::{Container, Str};
 
+use super::facts::Blobs;
 use super::object::length;
 
 /// What a blob keeps of a string.
@@ -19,15 +20,15 @@ impl Entry {
     }
 
     #[inline(always)]
-    pub fn listpack_bytes(self) -> u64 {
+    pub fn listpack_bytes(self, pads_back_lengths: bool) -> u64 {
         match self {
             Self::Integer(0..128) => 2,
             Self::Integer(number) => 3 + wider_than(number, [13, 16, 24]) + 4 * wider_than(number, [32]),
             Self::Text(len @ ..64) => len + 2,
             Self::Text(len) => {
                 let entry = len + if len < 4096 { 2 } else { 5 };
-                let back_length = [128, 16383, 2_097_151, 268_435_455].iter().filter(|&&from| entry >= from).count();
-                entry + 1 + back_length as u64
+                let padding = u64::from(pads_back_lengths && entry >= 128);
+                entry + 1 + u64::from((entry + padding).ilog2() / 7)
             }
         }
     }
@@ -57,20 +58,22 @@ const EMPTY_ZIPLIST: u64 = 11;
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Blob {
     is_ziplist: bool,
+    pads_back_lengths: bool,
     entries_bytes: u64,
     last_entry_bytes: u64,
 }
 
 impl Blob {
-    pub fn new(container: Container) -> Self {
-        Self { is_ziplist: container == Container::Ziplist, ..Self::default() }
+    pub fn new(facts: &Blobs) -> Self {
+        let is_ziplist = facts.container == Container::Ziplist;
+        Self { is_ziplist, pads_back_lengths: facts.pads_back_lengths, ..Self::default() }
     }
 
     #[inline(always)]
     pub fn push(&mut self, entry: Entry) {
         self.last_entry_bytes = match self.is_ziplist {
             true => entry.ziplist_bytes() + if self.last_entry_bytes < 254 { 1 } else { 5 },
-            false => entry.listpack_bytes(),
+            false => entry.listpack_bytes(self.pads_back_lengths),
         };
         self.entries_bytes = self.entries_bytes.saturating_add(self.last_entry_bytes);
     }

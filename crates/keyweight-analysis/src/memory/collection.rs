@@ -75,14 +75,15 @@ impl Kind {
 }
 
 impl Source {
-    /// Whether a blob of `count` elements stays a blob. The loader does not look at their lengths.
+    /// Whether a blob of `count` elements stays a blob. The loader does not look at their lengths. It drops an empty one.
     #[inline(always)]
     pub fn stays_packed(&self, model: &Model, container: Container, count: u64) -> bool {
         let limit = || match container {
             Container::Intset => model.settings.intset_entries,
             _ => self.kind.limits(model).entries,
         };
-        (model.keeps_encodings || count <= limit()) && (container == Container::Intset || self.has_blob_form(model))
+        let limit = if model.keeps_encodings { u64::MAX } else { limit() };
+        count.wrapping_sub(1) < limit && (container == Container::Intset || self.has_blob_form(model))
     }
 
     /// Whether the server has a ziplist or listpack for this kind of collection.
@@ -176,6 +177,8 @@ impl Collection {
         let within = *count <= source.kind.limits(model).entries && packing.first_long.is_none();
         let packs = match source.container {
             _ if !self.is_packing => false,
+            Some(Container::Intset) if *count == 0 => return Some(packing.as_intset(model)),
+            Some(_) if *count == 0 => source.has_blob_form(model),
             Some(Container::Intset) => false,
             Some(container @ (Container::Listpack | Container::Ziplist)) if source.has_blob_form(model) => {
                 source.stays_packed(model, container, *count)
@@ -250,6 +253,9 @@ impl Collection {
         let colliding = || (COLLIDING_ENTRY as f64 * shape.collisions()).round() as u64;
         match table.entries {
             Entries::Each => elements += model.structure(DICT_ENTRY).times(count),
+            Entries::EachUnderstated => {
+                elements += Cost { reported: COLLIDING_ENTRY, ..model.structure(DICT_ENTRY) }.times(count);
+            }
             Entries::Colliding { reported } => elements += Cost { reported: reported * count, held: colliding() },
             Entries::CollidingReported => elements += Cost::both(colliding()),
             Entries::None if shape.can_overflow() => {
@@ -262,11 +268,8 @@ impl Collection {
         if kind == Kind::SortedSet {
             fixed += Cost { reported: line.skiplists.fixed_reported, held: line.skiplists.fixed_held };
         }
-        let mut value = if line.tables.averaged { fixed.plus_averaged(elements, count) } else { fixed + elements };
-        if self.source.has_expiries {
-            value += self.expiries.cost(model);
-        }
-        (key + value, random)
+        let expiries = if self.source.has_expiries { self.expiries.cost(model) } else { Cost::default() };
+        (model.total(key, fixed, elements, count) + expiries, random)
     }
 
     pub fn cliff(&self, model: &Model, key: Cost) -> Option<Cliff> {

@@ -44,12 +44,21 @@ pub(super) struct Embedding {
     pub limit: u64,
     /// Whether the name's header and terminator count towards the limit.
     pub counts_header: bool,
-    /// Whether an expiry does, unless it fits in the allocation's slack.
-    pub counts_expiry: bool,
+    pub expiry: ExpiryRoom,
     /// Whether the value takes the place of the object's pointer.
     pub reuses_pointer: bool,
     /// Whether the name is reported when the value is not embedded.
     pub reports_name: bool,
+}
+
+/// Whether an expiry counts towards the limit on embedding.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum ExpiryRoom {
+    Free,
+    /// The key is built with its expiry.
+    Counted,
+    /// The expiry is added to a finished key, and takes the allocation's slack if that is enough.
+    CountedBeyondSlack,
 }
 
 /// `sds` strings.
@@ -72,6 +81,8 @@ pub(super) struct Blobs {
     /// Whether small sets and lists are listpacks too.
     pub sets_and_lists: bool,
     pub scores: Scores,
+    /// Whether a listpack entry of 2^14 - 1, 2^21 - 1 or 2^28 - 1 bytes has a back-length that is a byte too wide.
+    pub pads_back_lengths: bool,
 }
 
 /// How a score is printed into a blob.
@@ -128,6 +139,8 @@ pub(super) struct Table {
 pub(super) enum Entries {
     /// A `dictEntry` for each.
     Each,
+    /// The same, but reported as if it had no value.
+    EachUnderstated,
     /// A 16-byte entry for each but the last of a chain, though this much is reported for every element.
     Colliding { reported: u64 },
     /// The same, reported as it is.
@@ -194,6 +207,9 @@ pub(super) struct Skiplists {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Streams {
     pub header: u64,
+    pub reports_header: bool,
+    /// Whether a node is reported by its length and not as allocated.
+    pub unrounded_nodes: bool,
     pub group: u64,
     pub consumer: u64,
     pub pending: u64,

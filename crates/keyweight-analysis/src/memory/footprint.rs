@@ -156,6 +156,10 @@ impl Cost {
         Self { reported: 0, held }
     }
 
+    pub const fn reported_if(self, is_reported: bool) -> Self {
+        if is_reported { self } else { Self::unreported(self.held) }
+    }
+
     pub const fn times(self, count: u64) -> Self {
         Self { reported: self.reported.saturating_mul(count), held: self.held.saturating_mul(count) }
     }

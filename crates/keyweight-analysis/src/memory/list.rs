@@ -42,7 +42,7 @@ impl List {
         Self {
             refills: !matches!(storage, Storage::Nodes(_)),
             stays_linked: matches!(storage, Storage::Packed(_)),
-            open: Blob::new(model.line.blobs.container),
+            open: Blob::new(&model.line.blobs),
             ..Self::default()
         }
     }
@@ -51,7 +51,7 @@ impl List {
     fn add_node(&mut self, model: &Model, bytes: u64, elements: u64, is_blob: bool) {
         self.nodes += 1;
         self.elements = self.elements.saturating_add(elements);
-        self.cost += model.structure(model.line.lists.node) + model.blob(bytes);
+        self.cost += model.part(model.line.lists.node) + model.blob(bytes);
         self.last_blob = is_blob.then_some(bytes);
     }
 
@@ -101,7 +101,7 @@ impl List {
     fn close(&mut self, model: &Model) {
         if self.open_elements > 0 {
             self.add_node(model, self.open.bytes(), self.open_elements, true);
-            (self.open, self.open_elements) = (Blob::new(model.line.blobs.container), 0);
+            (self.open, self.open_elements) = (Blob::new(&model.line.blobs), 0);
         }
     }
 
@@ -121,13 +121,9 @@ impl List {
                 return (key + model.blob(bytes)).labelled(Encoding::Listpack, Estimate::Rough.when(rough));
             }
         }
-        let header = model.structure(line.lists.header);
-        let value = match line.tables.averaged {
-            true => {
-                header.plus_averaged(self.cost, if line.lists.averages_elements { self.elements } else { self.nodes })
-            }
-            false => header + self.cost,
-        };
-        (key + value).labelled(Encoding::Quicklist, Estimate::Rough.when(rough))
+        let count = if line.lists.averages_elements { self.elements } else { self.nodes };
+        model
+            .total(key, model.part(line.lists.header), self.cost, count)
+            .labelled(Encoding::Quicklist, Estimate::Rough.when(rough))
     }
 }

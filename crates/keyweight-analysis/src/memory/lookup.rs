@@ -49,7 +49,7 @@ pub(super) struct Lookup {
 }
 
 impl Lookup {
-    /// Tables depend on nothing but these three, so a process builds each set of about 250 KiB once and keeps it.
+    /// Sizes this small depend on nothing but these three, so a process builds each set of about 250 KiB once and keeps it.
     pub fn shared(model: &Model, server: Server, quantum: Quantum, cluster: bool) -> Self {
         static BUILT: Mutex<BTreeMap<(Server, Quantum, bool), Lookup>> = Mutex::new(BTreeMap::new());
         let mut built = BUILT.lock().unwrap_or_else(PoisonError::into_inner);

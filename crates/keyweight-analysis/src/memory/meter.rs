@@ -21,6 +21,8 @@ pub struct Meter {
     head: Head,
     /// Whether the dump has the key's idle time or frequency, which shows a policy that rules out shared integers.
     use_tracked: bool,
+    /// The best that the key's estimate can be. Only a module knows the size of the metadata that it attached.
+    best_estimate: Estimate,
     source: Source,
     /// The answer, which for one string or one blob is known before the end.
     settled: Settled,
@@ -61,6 +63,7 @@ impl Meter {
     #[inline(always)]
     pub fn begin(&mut self, model: &Model, key: &Key<'_>) {
         self.head = Head::of(key);
+        self.best_estimate = if key.has_metadata { Estimate::Rough } else { model.best_estimate };
         match (key.data_type, key.storage) {
             (DataType::String, _) => {
                 self.route = Route::String;
@@ -184,7 +187,7 @@ impl Meter {
     #[inline(always)]
     pub fn finish(&mut self, model: &Model) -> Footprint {
         let is_settled = matches!(self.route, Route::String | Route::Blob);
-        let estimate = if is_settled { model.best_estimate } else { self.finish_other(model) };
+        let estimate = if is_settled { self.best_estimate } else { self.finish_other(model) };
         Cost { reported: self.settled.reported, held: self.settled.held }.labelled(self.settled.encoding, estimate)
     }
 
@@ -198,7 +201,7 @@ impl Meter {
     fn finish_other(&mut self, model: &Model) -> Estimate {
         let key = model.key(self.head);
         let footprint = match self.route {
-            Route::String | Route::Blob => return model.best_estimate,
+            Route::String | Route::Blob => return self.best_estimate,
             Route::Collection => self.collection.finish(model, key),
             Route::List => self.list.finish(model, key),
             Route::Stream => self.stream.finish(model, key),
@@ -206,7 +209,7 @@ impl Meter {
             Route::Opaque(encoding) => (key + self.opaque).labelled(encoding, Estimate::Rough),
         };
         self.settle(footprint);
-        footprint.estimate.max(model.best_estimate)
+        footprint.estimate.max(self.best_estimate)
     }
 
     /// What it would take to pack the key just finished, if that is a table within four times its limits.

@@ -74,7 +74,7 @@ impl Model {
     /// A fresh server that has just loaded the dump.
     pub fn loaded(origin: &Origin, quantum: Quantum, target: &Target) -> Self {
         let (server, mismatch) = target.server.map_or_else(|| Server::of(origin), |server| (server, None));
-        let (line, allocator) = (server.facts(), Allocator::of(quantum));
+        let (line, allocator) = (server.facts(), Allocator::of(quantum, target.settings.has_large_size_classes()));
         let mut settings = target.settings;
         settings.cluster |= origin.cluster;
         let model = Self {
@@ -132,7 +132,7 @@ impl Model {
         let mut note = |applies: bool, notice: &str| notices.extend(applies.then(|| notice.to_owned()));
         note(
             matches!(line.keys, Keys::InObject(Embedding { reports_name: false, .. })),
-            "MEMORY USAGE leaves out most key names before Valkey 8.1.4, and so does size_in_bytes; allocated_bytes has them",
+            "this release's MEMORY USAGE leaves out most key names, and so does size_in_bytes; allocated_bytes has them",
         );
         note(
             settings.list_compress_depth > 0,
@@ -152,7 +152,7 @@ impl Model {
         );
         note(
             self.has_slot_tree(),
-            "a Redis 6.2 cluster node keeps every key name again in a tree, whose part in allocated bytes is approximate",
+            "a Redis 6 cluster node keeps every key name again in a tree, whose part in allocated bytes is approximate",
         );
         notices
     }
@@ -170,10 +170,16 @@ impl Model {
         Cost { reported: if unrounded { bytes } else { held }, held }
     }
 
-    /// A struct, which every server reports by its `sizeof`.
+    /// A struct that is reported by its `sizeof`.
     #[inline(always)]
     pub(super) fn structure(&self, bytes: u64) -> Cost {
         self.allocation(bytes, true)
+    }
+
+    /// A struct of a list or a stream. Servers that keep a running sum count it as allocated.
+    #[inline(always)]
+    pub(super) fn part(&self, bytes: u64) -> Cost {
+        self.allocation(bytes, self.line.tables.averaged)
     }
 
     /// A ziplist, listpack or intset of this length.

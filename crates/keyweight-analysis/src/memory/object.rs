@@ -3,7 +3,7 @@
 use keyweight_rdb::{Key, Str};
 
 use super::allocator::LARGEST;
-use super::facts::{Cluster, Embedding, Keys};
+use super::facts::{Cluster, Embedding, ExpiryRoom, Keys};
 use super::footprint::{Cost, Encoding};
 use super::model::Model;
 
@@ -97,6 +97,17 @@ impl Model {
         }
     }
 
+    /// A whole key with `count` elements or nodes. Whether a mean comes out a byte short depends on all that is added up
+    /// ahead of it, which is the object but not a name outside it.
+    pub(super) fn total(&self, key: Cost, fixed: Cost, elements: Cost, count: u64) -> Cost {
+        if !self.line.tables.averaged {
+            return key + fixed + elements;
+        }
+        let object = if matches!(self.line.keys, Keys::InObject(_)) { key.reported } else { OBJECT };
+        let ahead = Cost { reported: object, held: 0 } + fixed;
+        ahead.plus_averaged(elements, count) + Cost { reported: key.reported - object, ..key }
+    }
+
     /// Whether keys that hold the same small integer can share one object, depending on the settings.
     pub fn has_shared_integers(&self) -> bool {
         !matches!(self.line.keys, Keys::InObject(_))
@@ -134,7 +145,11 @@ impl Model {
         let value = if embedding.reuses_pointer { value.saturating_sub(POINTER) } else { value };
         let bytes = OBJECT + NAME_PREFIX + name + value;
         let expiry = EXPIRY * u64::from(head.expires());
-        let fits = !embedding.counts_expiry | (expiry <= room) || self.round(bytes) >= bytes + expiry;
+        let fits = match embedding.expiry {
+            ExpiryRoom::Free => true,
+            ExpiryRoom::Counted => expiry <= room,
+            ExpiryRoom::CountedBeyondSlack => expiry <= room || self.round(bytes) >= bytes + expiry,
+        };
         fits.then(|| self.round(bytes + expiry))
     }
 }

@@ -29,7 +29,7 @@ pub(super) struct Packing {
 
 impl Packing {
     pub fn new(model: &Model) -> Self {
-        Self { blob: Blob::new(model.line.blobs.container), range: [i64::MAX, i64::MIN], ..Self::default() }
+        Self { blob: Blob::new(&model.line.blobs), range: [i64::MAX, i64::MIN], ..Self::default() }
     }
 
     #[inline(always)]
@@ -75,7 +75,7 @@ impl Packing {
 
     /// A set that begins as an intset gets a listpack with room for that many of its widest integer, and keeps the room.
     pub fn as_former_intset(&self, model: &Model) -> (Cost, Encoding) {
-        let widest = self.range.map(|end| Entry::Integer(end).listpack_bytes()).into_iter().fold(0, u64::max);
+        let widest = self.range.map(|end| Entry::Integer(end).listpack_bytes(false)).into_iter().fold(0, u64::max);
         let bytes = self.blob.bytes();
         let held = model.round(bytes.max(EMPTY_LISTPACK + self.leading_integers * widest));
         (Cost { reported: if model.line.blobs.unrounded { bytes } else { held }, held }, Encoding::Listpack)
@@ -88,7 +88,7 @@ impl Model {
     pub(super) fn packed_value(&self, container: Container, bytes: u64, with_expiries: bool) -> (Cost, Encoding) {
         let blob = self.blob(bytes);
         if with_expiries && let FieldExpiries::Buckets { listpack_header } = self.line.field_expiries {
-            return (blob + self.structure(listpack_header) + Cost::unreported(BUCKETS_LISTING), Encoding::Listpackex);
+            return (blob + self.blob(listpack_header) + Cost::unreported(BUCKETS_LISTING), Encoding::Listpackex);
         }
         let encoding = match container {
             Container::Listpack => Encoding::Listpack,

@@ -5,16 +5,17 @@ use std::str::FromStr;
 
 use keyweight_rdb::{Dialect, Header, Origin, Product};
 
-use super::facts::{Embedding, Keys, Line};
-use super::lines::LINES;
+use super::facts::Line;
+use super::lines::{LINES, PATCHES};
 
 /// A release line that has a model. It is read from `redis-8.8` or `valkey-9.1.0`, and displays as `Redis 8.8`.
+/// A patch number matters where the line changed its sizes.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Server {
     /// Its place in `LINES`.
     index: usize,
-    /// Whether it is a patch release from which on the line reports key names, where earlier ones did not.
-    mended: bool,
+    /// Its place in `PATCHES`, if it differs from its line.
+    patch: Option<usize>,
 }
 
 /// A name that is no modelled release line.
@@ -25,12 +26,12 @@ pub struct ServerError {
 }
 
 /// What builds from the development branch call themselves.
-const UNRELEASED: (u32, u32) = (255, 255);
+const UNRELEASED: [(u32, u32); 2] = [(255, 255), (999, 999)];
 
 impl Server {
     /// Every line: Redis's and then Valkey's, oldest first.
     pub fn all() -> impl DoubleEndedIterator<Item = Self> + Clone {
-        (0..LINES.len()).map(|index| Self { index, mended: false })
+        (0..LINES.len()).map(|index| Self { index, patch: None })
     }
 
     /// Its name on a command line, such as `redis-8.8`.
@@ -42,20 +43,18 @@ impl Server {
         &LINES[self.index]
     }
 
-    /// Valkey 8.1 is the one line whose `MEMORY USAGE` is known to have changed in a patch release.
+    /// The patch release of this line that `version` names, if it names one.
     fn at_version(self, version: &str) -> Self {
-        const MENDED_IN: u32 = 4;
-        let omits_names = matches!(self.line().keys, Keys::InObject(Embedding { reports_name: false, .. }));
-        Self { mended: omits_names && numbers(version).nth(2).flatten() >= Some(MENDED_IN), ..self }
+        let own = self.line();
+        let number = numbers(version).nth(2).flatten().filter(|_| major_and_minor(version) == Some(own.version));
+        let patch = PATCHES.iter().position(|(numbers, line)| {
+            (line.product, line.version) == (own.product, own.version) && number.is_some_and(|it| numbers.contains(&it))
+        });
+        Self { patch, ..self }
     }
 
     pub(super) fn facts(self) -> Line {
-        match *self.line() {
-            line @ Line { keys: Keys::InObject(embedding), .. } if self.mended => {
-                Line { keys: Keys::InObject(Embedding { reports_name: true, ..embedding }), checked: false, ..line }
-            }
-            line => line,
-        }
+        self.patch.map_or(*self.line(), |patch| PATCHES[patch].1)
     }
 
     /// The line that wrote a dump, or else the nearest with the reason why it is not the same.
@@ -63,10 +62,10 @@ impl Server {
         let valkey = origin.product == Product::Valkey || origin.header.is_some_and(|it| it.dialect == Dialect::Valkey);
         let product = if valkey { Product::Valkey } else { Product::Redis };
         let lines = Self::all().filter(|server| server.line().product == product);
-        let oldest = lines.clone().next().unwrap_or(Self { index: 0, mended: false });
+        let oldest = lines.clone().next().unwrap_or(Self { index: 0, patch: None });
         let newest = lines.clone().next_back().unwrap_or(oldest);
         let version = origin.version.as_deref().and_then(major_and_minor);
-        let Some(version) = version.filter(|&version| version != UNRELEASED && origin.product == product) else {
+        let Some(version) = version.filter(|version| !UNRELEASED.contains(version) && origin.product == product) else {
             let format = origin.header.map_or(0, |header| header.version);
             return (lines.clone().find(|it| it.line().rdb_version >= format).unwrap_or(newest), Some(Mismatch::Other));
         };

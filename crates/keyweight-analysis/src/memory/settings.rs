@@ -18,6 +18,8 @@ pub struct Settings {
     pub(super) cluster: bool,
     max_memory: u64,
     policy: &'static str,
+    /// The allocator's version. No configuration file has this: `INFO memory` gives it.
+    jemalloc: [u32; 3],
 }
 
 /// How large a collection may be and still be packed.
@@ -40,6 +42,7 @@ impl Default for Settings {
             cluster: false,
             max_memory: 0,
             policy: POLICIES[0],
+            jemalloc: [5, 3, 0],
         }
     }
 }
@@ -82,11 +85,12 @@ enum Field<'a> {
     NodeSize(&'a mut i64),
     Switch(&'a mut bool),
     Policy(&'a mut &'static str),
+    Version(&'a mut [u32; 3]),
 }
 
 type Access = fn(&mut Settings) -> Field<'_>;
 
-const NAMES: [(&str, Access); 15] = [
+const NAMES: [(&str, Access); 16] = [
     ("hash-max-listpack-entries", |it| Field::Count(&mut it.hash.entries)),
     ("hash-max-listpack-value", |it| Field::Size(&mut it.hash.value)),
     ("set-max-intset-entries", |it| Field::Count(&mut it.intset_entries)),
@@ -102,6 +106,7 @@ const NAMES: [(&str, Access); 15] = [
     ("cluster-enabled", |it| Field::Switch(&mut it.cluster)),
     ("maxmemory", |it| Field::Size(&mut it.max_memory)),
     ("maxmemory-policy", |it| Field::Policy(&mut it.policy)),
+    ("jemalloc", |it| Field::Version(&mut it.jemalloc)),
 ];
 
 impl Field<'_> {
@@ -118,6 +123,11 @@ impl Field<'_> {
                 let known = POLICIES.into_iter().find(|&known| known == text);
                 *policy = known.ok_or_else(|| format!("one of {}", POLICIES.join(", ")))?;
             }
+            Self::Version(version) => {
+                let numbers = text.trim_start_matches("jemalloc-").split('.').map(|number| number.parse().ok());
+                let numbers = numbers.collect::<Option<Vec<_>>>().and_then(|numbers| numbers.try_into().ok());
+                *version = numbers.ok_or("a version such as 5.3.1, which INFO memory gives as mem_allocator")?;
+            }
         }
         Ok(())
     }
@@ -128,6 +138,7 @@ impl Field<'_> {
             Self::NodeSize(size) => size.to_string(),
             Self::Switch(on) => if *on { "yes" } else { "no" }.into(),
             Self::Policy(policy) => (*policy).into(),
+            Self::Version([major, minor, patch]) => format!("{major}.{minor}.{patch}"),
         }
     }
 }
@@ -152,6 +163,10 @@ impl Settings {
     /// Whether each object needs its own clock or counter, so that none can be shared.
     pub(super) fn evicts_by_use(&self) -> bool {
         self.max_memory > 0 && (self.policy.ends_with("lru") || self.policy.ends_with("lfu"))
+    }
+
+    pub(super) fn has_large_size_classes(&self) -> bool {
+        self.jemalloc < [5, 3, 1]
     }
 
     pub(super) fn changes_arrays(&self) -> bool {

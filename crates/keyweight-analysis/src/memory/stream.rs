@@ -76,8 +76,7 @@ impl Sums {
 
     /// A tree of names, which not every server reports.
     fn take_names(&mut self, model: &Model, tree: &mut Tree, reported: bool) -> Cost {
-        let bytes = self.take(model, tree).bytes;
-        if reported { Cost::both(bytes) } else { Cost::unreported(bytes) }
+        Cost::both(self.take(model, tree).bytes).reported_if(reported)
     }
 }
 
@@ -90,7 +89,7 @@ impl Stream {
     }
 
     pub fn node(&mut self, model: &Model, node: &Packed<'_>) {
-        self.sums.own += model.blob(length(&node.blob()));
+        self.sums.own += model.allocation(length(&node.blob()), model.line.streams.unrounded_nodes);
         add_id(&mut self.index, model, node.stream_id().unwrap_or_default());
     }
 
@@ -115,7 +114,7 @@ impl Stream {
                 let name = model.string(len);
                 let name = if facts.trees == Trees::Counted { name } else { Cost { reported: len, ..name } };
                 self.sums.consumers.count += 1;
-                self.sums.consumers.cost += model.structure(facts.consumer) + name;
+                self.sums.consumers.cost += model.part(facts.consumer) + name;
                 self.consumer_names.add_name(model, consumer.name.read(scratch)?);
             }
             StreamItem::Owned(id) => add_id(&mut self.owned, model, id),
@@ -148,8 +147,8 @@ impl Stream {
         let (sums, facts) = (&mut self.sums, &model.line.streams);
         let pending = sums.take(model, &mut self.pending);
         let names = sums.take_names(model, &mut self.consumer_names, facts.trees == Trees::Counted);
-        let entries = model.structure(facts.pending).times(pending.keys);
-        sums.groups.cost += model.structure(facts.group) + pending.cost(model) + entries + names;
+        let entries = model.part(facts.pending).times(pending.keys);
+        sums.groups.cost += model.part(facts.group) + pending.cost(model) + entries + names;
         sums.groups.cost = std::mem::take(&mut sums.consumers).added_to(model, sums.groups.cost);
         sums.pending += pending.keys;
         sums.pending_tree_bytes = sums.pending_tree_bytes.saturating_add(pending.bytes);
@@ -160,13 +159,13 @@ impl Stream {
             let (shape, _) = Shape::after(Design::Chained, false, &[Step::Insert(ids.min(LARGEST))]);
             let table = model.round(model.line.tables.set.header) + shape.bucket_bytes();
             let entries = Cost::unreported(model.round(DICT_ENTRY)).times(ids);
-            self.sums.own += model.structure(PRODUCER) + Cost::unreported(table) + entries;
+            self.sums.own += model.part(PRODUCER) + Cost::unreported(table) + entries;
         }
     }
 
     /// The tree that leads from each pending ID to its groups.
     fn pending_index(&mut self, model: &Model) -> Cost {
-        let sums = &mut self.sums;
+        let (sums, is_reported) = (&mut self.sums, model.line.streams.trees == Trees::Counted);
         let (ids, tree) = if !sums.several_groups {
             (sums.pending, sums.pending_tree_bytes)
         } else if self.all_pending.is_complete() {
@@ -174,12 +173,12 @@ impl Stream {
             let tree = self.pending.finish(model);
             (tree.keys, tree.bytes)
         } else {
-            sums.estimate = sums.estimate.max(Estimate::Expected);
+            sums.estimate = sums.estimate.max(Estimate::Expected.when(is_reported));
             let ids = self.all_pending.distinct().min(sums.pending);
             (ids, (sums.pending_tree_bytes as f64 * ids as f64 / sums.pending as f64) as u64)
         };
         let list = |bytes, count| Cost::unreported(model.round(bytes)).times(count);
-        Cost::both(tree) + list(GROUP_LIST, ids) + list(GROUP_LIST_NODE, sums.pending)
+        Cost::both(tree).reported_if(is_reported) + list(GROUP_LIST, ids) + list(GROUP_LIST_NODE, sums.pending)
     }
 
     pub fn finish(&mut self, model: &Model, key: Cost) -> Footprint {
@@ -187,7 +186,7 @@ impl Stream {
         self.end_group(model);
         self.end_producer(model);
         let index = self.sums.take(model, &mut self.index);
-        let mut value = model.structure(facts.header) + index.cost(model) + self.sums.own;
+        let mut value = model.part(facts.header).reported_if(facts.reports_header) + index.cost(model) + self.sums.own;
         if self.sums.groups.count > 0 {
             value += self.sums.take_names(model, &mut self.group_names, facts.trees == Trees::Counted);
         }
@@ -200,7 +199,7 @@ impl Stream {
             // A server forgets these IDs within minutes, so the size depends on when the dump is loaded.
             self.sums.estimate = self.sums.estimate.max(Estimate::Expected);
         }
-        (key + self.sums.groups.added_to(model, value)).labelled(Encoding::Stream, self.sums.estimate)
+        self.sums.groups.added_to(model, key + value).labelled(Encoding::Stream, self.sums.estimate)
     }
 }
 

@@ -121,7 +121,7 @@ impl Shape {
                 Design::Bucketed => self.buckets,
                 Design::Chained => {
                     let deviation = (self.buckets as f64).sqrt() / 3.0;
-                    let in_use = (self.buckets_in_use() + luck * deviation + 0.5) as u64;
+                    let in_use = (buckets_in_use(self.entries, self.buckets) + luck * deviation + 0.5) as u64;
                     // An insert gives up after ten empty buckets.
                     in_use.clamp(1, self.entries.min(self.buckets) + self.buckets / 10)
                 }
@@ -131,13 +131,12 @@ impl Shape {
         self.buckets = buckets;
     }
 
-    fn buckets_in_use(&self) -> f64 {
-        self.buckets as f64 * (1.0 - chance_of_empty(self.entries, self.buckets))
-    }
-
     /// The expected number of entries that share a bucket with an earlier one.
     pub fn collisions(&self) -> f64 {
-        self.entries as f64 - self.buckets_in_use()
+        let collisions = |entries, buckets| entries as f64 - buckets_in_use(entries, buckets);
+        let Some(old) = self.old else { return collisions(self.entries, self.buckets) };
+        let unmoved = (old.inserts_left as f64 / buckets_in_use(old.entries, old.buckets)).min(1.0);
+        unmoved * collisions(old.entries, old.buckets) + (1.0 - unmoved) * collisions(self.entries, self.buckets)
     }
 
     /// Whether any bucket of the bucketed design can overflow.
@@ -152,6 +151,10 @@ impl Shape {
         unmoved * overflow_buckets(old.entries, old.buckets)
             + (1.0 - unmoved) * overflow_buckets(self.entries, self.buckets)
     }
+}
+
+fn buckets_in_use(entries: u64, buckets: u64) -> f64 {
+    buckets as f64 * (1.0 - chance_of_empty(entries, buckets))
 }
 
 /// Unlike `powf`, squaring gives the same bits on every platform.

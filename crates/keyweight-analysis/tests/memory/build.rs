@@ -41,6 +41,24 @@ pub fn hash(name: &str, lengths: impl IntoIterator<Item = usize>) -> Vec<u8> {
     record(4, name, counted(lengths.into_iter().enumerate().map(pair)))
 }
 
+/// Two fields, of which the first expires.
+pub fn hash_with_an_expiry(name: &str) -> Vec<u8> {
+    let field = |name, expiry| [number(expiry), string(name), string("v")].concat();
+    record(24, name, [4_000_000_000_000u64.to_le_bytes().to_vec(), counted([field("a", 1), field("b", 0)])].concat())
+}
+
+/// The stream ID 1-1.
+pub fn first_id() -> Vec<u8> {
+    [1u64.to_be_bytes(), 1u64.to_be_bytes()].concat()
+}
+
+pub fn stream_of_one_entry(name: &str, groups: impl IntoIterator<Item = Vec<u8>>) -> Vec<u8> {
+    // Counts, the field's name, and one entry with its flags, ID, value and length.
+    let node = b"\x1d\0\0\0\x0a\0\x01\x01\0\x01\x01\x01\x81f\x02\0\x01\x02\x01\0\x01\0\x01\x81v\x02\x04\x01\xff";
+    let length_and_last_id = [1, 1, 1].map(number).concat();
+    record(15, name, [number(1), string(first_id()), string(node), length_and_last_id, counted(groups)].concat())
+}
+
 /// A dump without a checksum.
 pub fn dump(header: &str, aux: &[(&str, &str)], records: &[u8]) -> Vec<u8> {
     let aux = aux.iter().flat_map(|(name, value)| [vec![0xfa], string(name), string(value)].concat());

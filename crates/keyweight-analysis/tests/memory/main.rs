@@ -6,6 +6,7 @@ mod build;
 mod common;
 mod measure;
 mod recorded;
+mod releases;
 mod servers;
 mod settings;
 mod vectors;

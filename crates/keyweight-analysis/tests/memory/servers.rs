@@ -19,19 +19,23 @@ fn servers_are_named_as_people_type_them() {
 
 #[test]
 fn a_dump_gets_its_own_line_or_the_nearest_with_a_notice() {
-    let cases: [(_, &[_], _, _); 12] = [
+    let cases: [(_, &[_], _, _); 16] = [
         ("REDIS0011", &[("redis-ver", "7.2.4")], "Redis 7.2", None),
         ("REDIS0011", &[("valkey-ver", "8.1.1")], "Valkey 8.1", Some("leaves out")),
         ("REDIS0011", &[("valkey-ver", "8.1.4")], "Valkey 8.1", Some("not checked")),
         ("VALKEY080", &[("valkey-ver", "9.1.0")], "Valkey 9.1", None),
         ("REDIS0012", &[("redis-ver", "8.2.1")], "Redis 8.2", Some("not checked")),
-        ("REDIS0009", &[("redis-ver", "5.0.14")], "Redis 6.2", Some("older")),
+        ("REDIS0012", &[("redis-ver", "8.2.2")], "Redis 8.2", None),
+        ("REDIS0009", &[("redis-ver", "6.0.8")], "Redis 6.0", Some("not checked")),
+        ("REDIS0009", &[("redis-ver", "6.0.9")], "Redis 6.0", None),
+        ("REDIS0009", &[("redis-ver", "5.0.14")], "Redis 6.0", Some("older")),
         ("REDIS0016", &[("redis-ver", "8.10.0")], "Redis 8.8", Some("newer")),
         ("VALKEY081", &[("valkey-ver", "10.0.0")], "Valkey 9.1", Some("newer")),
         ("REDIS0010", &[("redis-ver", "7.0.1"), ("redis-bits", "32")], "Redis 7.0", Some("32-bit")),
         ("REDIS0012", &[("redis-ver", "255.255.255")], "Redis 7.4", Some("no model")),
-        ("REDIS0009", &[("redis-ver", "6.2.11"), ("df-ver", "1.20")], "Redis 6.2", Some("Dragonfly")),
-        ("REDIS0006", &[], "Redis 6.2", Some("unnamed")),
+        ("REDIS0009", &[("redis-ver", "6.2.11"), ("df-ver", "1.20")], "Redis 6.0", Some("Dragonfly")),
+        ("REDIS0009", &[("redis-ver", "999.999.999")], "Redis 6.0", Some("no model")),
+        ("REDIS0006", &[], "Redis 6.0", Some("unnamed")),
     ];
     for (header, aux, server, notice) in cases {
         let model = Model::recorded(&origin(&dump(header, aux, b"")), Quantum::Eight);

@@ -25,10 +25,6 @@ const SERVERS: [(&str, Quantum, usize); 11] = [
 fn small_keys_have_the_servers_sizes() {
     let long = "x".repeat(100);
     let pairs = |name, texts: [&str; 4]| record(4, name, [number(2), texts.map(string).concat()].concat());
-    // Counts, the field's name, and one entry with its flags, ID, value and length.
-    let node = b"\x1d\0\0\0\x0a\0\x01\x01\0\x01\x01\x01\x81f\x02\0\x01\x02\x01\0\x01\0\x01\x81v\x02\x04\x01\xff";
-    let id = [1u64.to_be_bytes(), 1u64.to_be_bytes()].concat();
-    let stream = [number(1), string(id), string(node), [1, 1, 1, 0].map(number).concat()];
     let keys = [
         (record(0, "user:1", string("hello")), [55, 64, 64, 40, 48, 40, 32]),
         (record(0, "user:2", string("12345")), [48, 48, 48, 32, 16, 32, 32]),
@@ -39,7 +35,7 @@ fn small_keys_have_the_servers_sizes() {
             record(18, "user:7", [number(1), number(2), listpack(&["a", "b", "c"])].concat()),
             [140, 144, 64, 48, 32, 48, 48],
         ),
-        (record(15, "user:8", stream.concat()), [621, 664, 664, 301, 208, 224, 224]),
+        (stream_of_one_entry("user:8", []), [621, 664, 664, 301, 208, 224, 224]),
     ];
     for (server, quantum, column) in SERVERS {
         let model = Model::loaded(&Origin::default(), quantum, &target(server, &[]));
@@ -119,12 +115,7 @@ fn a_cliff_names_the_limits_that_would_pack_the_key() {
 
 #[test]
 fn field_expiries_move_to_any_server() {
-    let field = |name, expiry| [number(expiry), string(name), string("v")].concat();
-    let record = record(
-        24,
-        "k",
-        [4_000_000_000_000u64.to_le_bytes().to_vec(), counted([field("a", 1), field("b", 0)])].concat(),
-    );
+    let record = hash_with_an_expiry("k");
     for (server, encoding, estimate) in [
         ("redis-8.8", Encoding::Listpackex, Estimate::Exact),
         ("valkey-9.1", Encoding::Hashtable, Estimate::Exact),

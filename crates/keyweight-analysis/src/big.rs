@@ -124,7 +124,8 @@ impl Sink for BigKeys {
         Self::new(self.thresholds, Some(self.limit), self.dump)
     }
 
-    fn commit(&mut self, _: &mut Self) -> Result<(), Error> {
+    fn commit(&mut self, worker: &mut Self) -> Result<(), Error> {
+        self.ranking.absorb(&mut worker.ranking);
         Ok(())
     }
 

@@ -120,6 +120,10 @@ impl Tally {
         }
     }
 
+    fn rankings(&mut self) -> [&mut Ranking; 4] {
+        [&mut self.too_large.worst, &mut self.too_long.worst, &mut self.without_ttl.worst, &mut self.largest]
+    }
+
     fn merge(&mut self, other: Self, earlier_dumps: usize) {
         self.weight += other.weight;
         self.largest_size = self.largest_size.max(other.largest_size);
@@ -163,7 +167,10 @@ impl Sink for Meter<'_> {
         Self::new(self.budgets, self.top)
     }
 
-    fn commit(&mut self, _: &mut Self) -> Result<(), Error> {
+    fn commit(&mut self, worker: &mut Self) -> Result<(), Error> {
+        for (sum, tally) in self.usage.tallies.iter_mut().zip(&mut worker.usage.tallies) {
+            sum.rankings().into_iter().zip(tally.rankings()).for_each(|(sum, ranking)| sum.absorb(ranking));
+        }
         Ok(())
     }
 

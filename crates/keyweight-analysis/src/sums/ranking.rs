@@ -1,6 +1,7 @@
 //! The highest-ranking keys of a stream of keys.
 
-use std::cmp::{Ordering, Reverse};
+use std::cmp::Reverse;
+use std::sync::Arc;
 
 use crate::scan::KeyStats;
 
@@ -27,16 +28,17 @@ impl RankedKey {
 #[derive(Clone, Debug)]
 pub(crate) struct Ranking {
     limit: usize,
-    /// After a trim the first `limit` are the best, in order. It is trimmed again at twice that length.
+    /// They are trimmed to the best `limit` at twice that number.
     keys: Vec<RankedKey>,
-    /// The score of the last of those.
+    /// The last of those, which a new key has to beat.
+    bar: Option<Arc<RankedKey>>,
+    /// Its score.
     floor: u64,
-    is_trimmed: bool,
 }
 
 impl Ranking {
     pub fn new(limit: usize) -> Self {
-        Self { limit, keys: Vec::new(), floor: if limit == 0 { u64::MAX } else { 0 }, is_trimmed: false }
+        Self { limit, keys: Vec::new(), bar: None, floor: if limit == 0 { u64::MAX } else { 0 } }
     }
 
     #[inline(always)]
@@ -49,8 +51,7 @@ impl Ranking {
     #[inline(never)]
     fn consider(&mut self, score: u64, name: &[u8], stats: &KeyStats, dump: usize) {
         let rank = (Reverse(score), name, stats.database, dump);
-        let last = self.limit.checked_sub(1).filter(|_| self.is_trimmed).map(|last| &self.keys[last]);
-        if last.is_none_or(|last| rank.cmp(&last.rank()) == Ordering::Less) {
+        if self.bar.as_ref().is_none_or(|bar| rank < bar.rank()) {
             self.push(RankedKey { name: name.into(), stats: *stats, dump, score });
         }
     }
@@ -66,7 +67,15 @@ impl Ranking {
         self.keys.sort_unstable_by(|left, right| left.rank().cmp(&right.rank()));
         self.keys.truncate(self.limit);
         if let Some(last) = self.keys.last().filter(|_| self.keys.len() == self.limit) {
-            (self.floor, self.is_trimmed) = (last.score, true);
+            (self.floor, self.bar) = (last.score, Some(Arc::new(last.clone())));
+        }
+    }
+
+    /// Takes a worker's keys and tells it the bar, so that the names held do not multiply with the threads.
+    pub fn absorb(&mut self, worker: &mut Self) {
+        worker.keys.drain(..).for_each(|key| self.push(key));
+        if worker.bar.as_ref().map(Arc::as_ptr) != self.bar.as_ref().map(Arc::as_ptr) {
+            (worker.floor, worker.bar) = (self.floor, self.bar.clone());
         }
     }
 

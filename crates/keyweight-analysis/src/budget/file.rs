@@ -16,6 +16,9 @@ pub enum BudgetError {
     /// It would let anything pass.
     #[error("there is no [[budget]] in it, so nothing would be checked")]
     Empty,
+    /// It is some other file, such as a dump.
+    #[error("it has over 16 MiB, and so is no budget file")]
+    TooLong,
     /// Something is wrong on one line.
     #[error("line {0}: {1}")]
     Line(usize, String),
@@ -47,9 +50,13 @@ struct Table {
 impl Budgets {
     /// Reads TOML in UTF-8, or in UTF-16 with a byte-order mark.
     pub fn parse(bytes: &[u8]) -> Result<Self, BudgetError> {
+        if bytes.len() > 16 << 20 {
+            return Err(BudgetError::TooLong);
+        }
         let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
-        let line_at = |offset: usize| text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1;
+        let line_ends = Vec::from_iter(text.match_indices('\n').map(|(offset, _)| offset));
+        let line_at = |offset: usize| line_ends.partition_point(|&end| end < offset) + 1;
         if let Some(offset) = text.find(|character| character == '\0' || is_malformed && character == '\u{fffd}') {
             return Err(BudgetError::Line(line_at(offset), "this is not UTF-8 text; save the file as UTF-8".into()));
         }
@@ -109,6 +116,8 @@ fn hint(line: &str) -> Option<String> {
         "the line has curly quotes, and TOML needs straight ones (\" or ')".into()
     } else if let Some(odd) = syntax.chars().find(|character| !character.is_ascii()) {
         format!("the line has the character U+{:04X} outside quotes; type it again in ASCII", u32::from(odd))
+    } else if line.starts_with("```") {
+        "leave out the Markdown fence around the text".into()
     } else if line.starts_with("[budget]") {
         "write [[budget]], with two pairs of brackets".into()
     } else if value.starts_with('"') && value.contains('\\') {

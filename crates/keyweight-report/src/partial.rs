@@ -19,6 +19,22 @@ pub fn text(
     write(out)
 }
 
+/// TOML or Prometheus metrics, after a comment for each failure.
+pub fn commented(
+    failures: &[Failure],
+    out: &mut dyn Write,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    failures.iter().try_for_each(|failure| writeln!(out, "# Notice: {failure}"))?;
+    write(out)
+}
+
+/// The end of RESP commands: an `ECHO` of each failure, which changes nothing on a server.
+pub fn echo(failures: &[Failure], out: &mut dyn Write) -> io::Result<()> {
+    let mut texts = failures.iter().map(Failure::to_string);
+    texts.try_for_each(|text| write!(out, "*2\r\n$4\r\nECHO\r\n${}\r\n{text}\r\n", text.len()))
+}
+
 /// CSV with a last column `partial`. No cell may hold a line break, and no printed name does.
 pub fn csv(
     failures: &[Failure],

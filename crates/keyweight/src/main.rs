@@ -6,6 +6,7 @@ mod input;
 mod options;
 mod output;
 mod session;
+mod system;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -19,12 +20,12 @@ const WRONG_USAGE: u8 = 2;
 const IO_FAILED: u8 = 3;
 
 fn main() -> ExitCode {
+    system::prepare();
     let cli = cli::parse();
     let log = cli.global.log.clone();
-    match cli.run() {
+    match cli.run().or_else(|error| if is_closed_pipe(&error) { Ok(ExitCode::SUCCESS) } else { Err(error) }) {
         Ok(_) if log.is_partial() => ExitCode::from(IO_FAILED),
         Ok(code) => code,
-        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             // If stderr is gone too, the exit code is all that is left to tell.
             let _ = writeln!(io::stderr(), "error: {error:#}");

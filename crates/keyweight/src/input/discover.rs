@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::io::BufReader;
+use std::io::{BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use keyweight_analysis::backup::{Form, Manifest};
@@ -22,6 +22,8 @@ pub struct Found {
     pub inputs: Vec<Input>,
     pub errors: Vec<InputError>,
     pub notices: Vec<String>,
+    /// The files of multi-part AOFs that failed, and so belong to no input.
+    pub orphans: Vec<PathBuf>,
     /// The files of multi-part AOFs other than their bases.
     claimed: BTreeSet<Identity>,
 }
@@ -64,7 +66,10 @@ pub fn discover(paths: &[PathBuf]) -> Found {
 /// A server writes its next manifest under a name that starts with `temp-`.
 fn is_manifest(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let starts_like_one = || std::fs::read(path).is_ok_and(|text| text.starts_with(b"file "));
+    let starts_like_one = || {
+        let mut start = [0; _];
+        File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *b"file "
+    };
     name.ends_with(".manifest")
         && !name.starts_with("temp-")
         && !name.starts_with("._")
@@ -97,10 +102,13 @@ impl Found {
 
     /// The base that a manifest names.
     fn read_aof(&mut self, manifest: &Path) -> Result<Input, InputError> {
+        let earlier_orphans = self.orphans.len();
+        self.orphans.push(manifest.into());
         let Manifest { base, increments, history, .. } = read_manifest(manifest)?;
         let beside = |name: &String| manifest.with_file_name(name);
         let companions: Vec<_> = increments.iter().chain(&history).map(beside).chain([manifest.into()]).collect();
         self.claimed.extend(companions.iter().map(|path| Identity::of(path)));
+        self.orphans.extend(companions.iter().cloned().chain([beside(&base)]));
         let mut input = Input { companions, ..Input::new(&beside(&base))? };
         for path in increments.iter().map(beside) {
             let file = File::open(&path).map_err(|error| InputError::cannot_open(&path, error))?;
@@ -113,6 +121,7 @@ impl Found {
         if input.later_commands == 0 && !self.notices.iter().any(|said| said.starts_with(&notice)) {
             self.notices.push(format!("{notice}; its increments are empty"));
         }
+        self.orphans.truncate(earlier_orphans);
         Ok(input)
     }
 

@@ -1,6 +1,7 @@
 //! Finding and opening inputs.
 
 mod discover;
+mod pin;
 mod sort;
 
 use std::ffi::OsStr;
@@ -8,11 +9,13 @@ use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 pub use discover::discover;
 use keyweight_analysis::backup::{Backup, Form};
 use keyweight_analysis::name;
+use same_file::Handle;
+
+use self::pin::Pin;
 
 /// The bytes of a dump.
 pub type Source = Box<dyn Read + Send>;
@@ -37,14 +40,14 @@ pub struct Input {
     /// What it held when it was found. A pipe cannot be looked into ahead of its pass.
     pub form: Option<Form>,
     pub is_compressed: bool,
-    /// If it is the base of a multi-part AOF, the other files of that.
+    /// The other files that are read with it, such as the rest of a multi-part AOF.
     pub companions: Vec<PathBuf>,
-    /// The commands in those files.
+    /// The commands in an AOF's other files.
     pub later_commands: u64,
     /// If it is being salvaged, how many bytes of the dump precede the damage.
     pub sound_len: Option<u64>,
-    /// Kept open for more than one pass, so that each sees the same dump even if the server replaces the file.
-    pinned: Option<Arc<File>>,
+    /// Set if there may be more than one pass.
+    pin: Option<Pin>,
 }
 
 impl InputError {
@@ -69,7 +72,7 @@ impl Input {
             companions: Vec::new(),
             later_commands: 0,
             sound_len: None,
-            pinned: None,
+            pin: None,
         };
         if path == "-" {
             let is_terminal = io::stdin().is_terminal();
@@ -93,16 +96,18 @@ impl Input {
 
     /// Prepares for more than one pass. A pipe is copied to a private file that has no name.
     pub fn pin(&mut self) -> anyhow::Result<()> {
-        match (&self.pinned, &self.path, self.len) {
+        match (&self.pin, &self.path, self.len) {
             (Some(_), ..) => {}
             // A file that has gone since it was found fails in its pass, where `--keep-going` applies.
-            (None, Some(path), Some(_)) => self.pinned = File::open(path).ok().map(Arc::new),
+            (None, Some(path), Some(_)) => self.pin = Pin::at(path).ok(),
             (None, ..) => {
                 let mut source = self.open()?;
-                let spool = tempfile::tempfile().and_then(|mut file| Ok((io::copy(&mut source, &mut file)?, file)));
-                let (len, file) =
-                    spool.map_err(|error| self.error(format_args!("cannot copy it to a temporary file: {error}")))?;
-                (self.len, self.pinned) = (Some(len), Some(Arc::new(file)));
+                let spool = tempfile::tempfile().and_then(|mut file| io::copy(&mut source, &mut file).map(|_| file));
+                let pin = spool.and_then(Pin::hold).map_err(|error| {
+                    let folder = printable(std::env::temp_dir());
+                    self.error(format_args!("cannot copy it to a temporary file in {folder}: {error}"))
+                })?;
+                (self.len, self.pin) = (Some(pin.stored_len()), Some(pin));
             }
         }
         Ok(())
@@ -110,11 +115,26 @@ impl Input {
 
     /// The input from its start, as it is stored.
     pub fn open(&self) -> Result<Source, InputError> {
-        Ok(match (&self.pinned, &self.path) {
-            (Some(file), _) => Box::new(Pinned { file: file.clone(), position: 0 }),
-            (None, Some(path)) => Box::new(File::open(path).map_err(|error| InputError::cannot_open(path, error))?),
+        let cannot_open = |error| self.error(format_args!("cannot open: {error}"));
+        Ok(match (&self.pin, &self.path) {
+            (Some(pin), path) => Box::new(pin.open(path.as_deref()).map_err(cannot_open)?),
+            (None, Some(path)) => Box::new(File::open(path).map_err(cannot_open)?),
             (None, None) => Box::new(io::stdin()),
         })
+    }
+
+    /// Whether `path` leads to this input or to one of its companions.
+    pub fn reads(&self, path: &Path) -> bool {
+        let mut own = self.path.iter().chain(&self.companions);
+        if !path.is_file() {
+            // Opening a named pipe would wait for its other end.
+            return path
+                .canonicalize()
+                .is_ok_and(|path| own.any(|own| own.canonicalize().is_ok_and(|own| own == path)));
+        }
+        let Ok(file) = Handle::from_path(path) else { return false };
+        let stdin = self.path.is_none().then(Handle::stdin);
+        own.filter(|own| own.is_file()).map(Handle::from_path).chain(stdin).flatten().any(|own| own == file)
     }
 
     pub fn is_named_like_report(&self) -> bool {
@@ -123,23 +143,6 @@ impl Input {
 
     pub fn error(&self, cause: impl Display) -> InputError {
         InputError::new(&self.name, cause)
-    }
-}
-
-/// One pass over a pinned file. The decompressor of a pass that stopped early may still be reading it.
-struct Pinned {
-    file: Arc<File>,
-    position: u64,
-}
-
-impl Read for Pinned {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        #[cfg(unix)]
-        let read = std::os::unix::fs::FileExt::read_at(&*self.file, buffer, self.position)?;
-        #[cfg(windows)]
-        let read = std::os::windows::fs::FileExt::seek_read(&*self.file, buffer, self.position)?;
-        self.position += read as u64;
-        Ok(read)
     }
 }
 

@@ -22,7 +22,7 @@ pub struct ModelOptions {
 
     /// What if it were loaded with this redis.conf; --set overrides it
     #[arg(long, value_name = "FILE")]
-    config: Option<PathBuf>,
+    pub config: Option<PathBuf>,
 
     /// The allocator's step: 16 for Debian's and Ubuntu's packages [default: 8]
     #[arg(long, value_name = "8|16")]

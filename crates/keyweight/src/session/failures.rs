@@ -2,12 +2,13 @@
 
 use anyhow::bail;
 use keyweight_analysis::Error;
+use keyweight_analysis::rdb::{self, Decoder, Event, Item, Reader};
 use keyweight_analysis::report::Failure;
 use keyweight_analysis::scan::{Dump, KeyStats, Sink, Worker};
 
 use super::Session;
 use super::pass::Pass;
-use crate::input::{Input, InputError};
+use crate::input::{Input, InputError, Source};
 
 impl Session {
     pub(super) fn is_tolerable(&self, error: &anyhow::Error) -> bool {
@@ -83,15 +84,27 @@ impl Session {
         if opened.is_saved_report() {
             return Ok(None);
         }
-        match opened.try_scan(|scan| scan.run(&mut Verifier))? {
-            Ok(_) => Ok(None),
-            Err(Error::Dump(error)) if error.origin().header.is_some() => {
-                Ok(Some((error.offset(), self.explain(&error))))
-            }
-            Err(Error::Dump(error)) => Err(input.error(self.explain(&error)).into()),
-            Err(error) => Err(error.into()),
-        }
+        let noticed = match opened.try_scan(|scan| scan.run(&mut Verifier))? {
+            Ok(scanned) if scanned.trailer.checksum.is_some() => return Ok(None),
+            Ok(_) => None,
+            Err(Error::Dump(error)) if error.origin().header.is_some() => Some(error),
+            Err(Error::Dump(error)) => return Err(input.error(self.explain(&error)).into()),
+            Err(error) => return Err(error.into()),
+        };
+        let hidden = decode_all(pass.open(input)?.into_source()).err();
+        let first = noticed.into_iter().chain(hidden).min_by_key(rdb::Error::offset);
+        Ok(first.map(|error| (error.offset(), self.explain(&error))))
     }
+}
+
+/// Finds the damage in what a scan passes over, such as a compressed string. An export would stop at it.
+fn decode_all(dump: Source) -> Result<(), rdb::Error> {
+    let mut decoder = Decoder::default();
+    let check = |plain: Event<'_>| match plain {
+        Event::Item(Item::Element(element)) => Ok(element.score().map(drop)?),
+        _ => Ok(()),
+    };
+    Reader::new(dump).visit(|event| decoder.decode(event, check)).map(drop)
 }
 
 /// Looks as deep into every key as any analysis does, and keeps nothing.

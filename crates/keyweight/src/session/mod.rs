@@ -68,6 +68,7 @@ struct Settings {
     /// Whether these were given, so that a saved report must have them even if they are the usual ones.
     has_quantum: bool,
     has_thresholds: bool,
+    config: Option<PathBuf>,
     log: Arc<Log>,
 }
 
@@ -86,7 +87,7 @@ struct Learnt {
 impl Session {
     pub fn new(selection: Selection, global: &Global) -> anyhow::Result<Self> {
         let Reading { keep_going, salvage, filters, model } = selection.reading;
-        let has_quantum = model.quantum.is_some();
+        let (has_quantum, config) = (model.quantum.is_some(), model.config.clone());
         let (quantum, target) = model.resolve()?;
         let parallelism = global.threads.map_or_else(Parallelism::default, Parallelism::new);
         global.log.set_quiet(global.quiet);
@@ -97,6 +98,7 @@ impl Session {
             salvages: salvage,
             has_quantum,
             has_thresholds: false,
+            config,
             log: global.log.clone(),
         };
         Self::start(&selection.inputs, settings)
@@ -116,10 +118,12 @@ impl Session {
         let mut session = Self { inputs: found.inputs, shows_progress: !settings.log.is_quiet(), settings, learnt };
         found.errors.into_iter().try_for_each(|error| session.tolerate(None, error.into()))?;
         session.require_survivor()?;
+        // No output may replace these either.
+        session.inputs[0].companions.extend(found.orphans.into_iter().chain(session.settings.config.clone()));
         if session.settings.salvages {
             session.find_damage()?;
         } else if session.settings.keeps_going && session.inputs.len() > 1 {
-            session.pin_pipes()?;
+            session.pin()?;
         }
         Ok(session)
     }
@@ -173,14 +177,9 @@ impl Session {
         Ok(())
     }
 
-    /// Prepares for more than one pass. Of a great many files none is kept open, as the system limits that.
+    /// Prepares for more than one pass.
     pub fn pin(&mut self) -> anyhow::Result<()> {
-        const MOST_OPEN: usize = 100;
-        if self.inputs.len() > MOST_OPEN { self.pin_pipes() } else { self.inputs.iter_mut().try_for_each(Input::pin) }
-    }
-
-    fn pin_pipes(&mut self) -> anyhow::Result<()> {
-        self.inputs.iter_mut().filter(|input| input.len.is_none()).try_for_each(Input::pin)
+        self.inputs.iter_mut().try_for_each(Input::pin)
     }
 
     fn learnt(&self) -> MutexGuard<'_, Learnt> {

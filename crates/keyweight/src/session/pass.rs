@@ -171,6 +171,11 @@ impl Opened<'_> {
         Ok(Report::read(self.backup.into_reader()).map_err(|error| self.input.error(error))?)
     }
 
+    /// The bytes of the dump.
+    pub fn into_source(self) -> Source {
+        self.backup.into_reader()
+    }
+
     pub fn scan<T>(self, task: impl FnOnce(Scan<Source>) -> Result<T, Error>) -> anyhow::Result<T> {
         let (session, input) = (self.pass.session, self.input);
         self.try_scan(task)?.map_err(|error| match error {

@@ -1,15 +1,16 @@
 //! Where results go, and in which format.
 
-use std::fs::OpenOptions;
-use std::io::{self, BufWriter, IsTerminal, Write};
+mod draft;
+mod target;
+
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use atomic_write_file::AtomicWriteFile;
 use clap::{Args, ValueEnum};
 use keyweight_report::text::Colour;
-use same_file::Handle;
 
+use self::target::Target;
 use crate::UsageError;
 use crate::input::{Input, printable};
 
@@ -70,16 +71,9 @@ pub struct Output {
     writer: BufWriter<Target>,
 }
 
-enum Target {
-    Stdout(io::Stdout),
-    /// A pipe or a device, which cannot be replaced.
-    Stream(std::fs::File),
-    File(AtomicWriteFile),
-}
-
 impl Output {
     pub fn is_terminal(&self) -> bool {
-        matches!(self.writer.get_ref(), Target::Stdout(stdout) if stdout.is_terminal())
+        self.writer.get_ref().is_terminal()
     }
 
     pub fn colour(&self) -> Colour {
@@ -95,55 +89,7 @@ impl Output {
     /// Writes the last of the result, and puts the file in place.
     pub fn finish(mut self, write: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>) -> anyhow::Result<()> {
         let written = write(&mut self.writer).and_then(|()| self.writer.flush());
-        let finished = written.and_then(|()| match self.writer.into_parts().0 {
-            Target::File(file) => file.commit(),
-            Target::Stdout(_) | Target::Stream(_) => Ok(()),
-        });
+        let finished = written.and_then(|()| self.writer.into_parts().0.commit());
         finished.with_context(|| format!("{}: cannot write", self.name))
-    }
-}
-
-impl Target {
-    fn open(path: &Path, inputs: &[Input]) -> anyhow::Result<Self> {
-        let cannot = || format!("{}: cannot write", printable(path));
-        if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
-            return OpenOptions::new().write(true).open(path).map(Self::Stream).with_context(cannot);
-        }
-        if let Ok(existing) = Handle::from_path(path) {
-            let is_same = |other: io::Result<Handle>| other.is_ok_and(|other| other == existing);
-            let is_input = |input: &Input| match &input.path {
-                Some(path) => input.len.is_some() && is_same(Handle::from_path(path)),
-                None => is_same(Handle::stdin()),
-            };
-            let mut companions = inputs.iter().flat_map(|input| &input.companions);
-            if inputs.iter().any(is_input) || companions.any(|path| is_same(Handle::from_path(path))) {
-                return Err(UsageError(format!("{}: the output would overwrite an input", printable(path))).into());
-            }
-            if is_same(Handle::stdout()) {
-                return Ok(Self::Stdout(io::stdout()));
-            }
-        }
-        // Replace the file that a link leads to and not the link, even if that file is yet to be made.
-        let follow = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
-        let path = std::iter::successors(Some(path.to_owned()), follow).take(40).last().unwrap_or_default();
-        AtomicWriteFile::open(path).map(Self::File).with_context(cannot)
-    }
-
-    fn writer(&mut self) -> &mut dyn Write {
-        match self {
-            Self::Stdout(stdout) => stdout,
-            Self::Stream(file) => file,
-            Self::File(file) => file,
-        }
-    }
-}
-
-impl Write for Target {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.writer().write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.writer().flush()
     }
 }

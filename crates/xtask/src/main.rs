@@ -3,6 +3,7 @@
 mod answers;
 mod bench;
 mod check_export;
+mod check_extremes;
 mod check_memory;
 mod check_split;
 mod client;
@@ -40,6 +41,8 @@ enum Task {
     CheckSplit(check_split::Arguments),
     /// Replay exports into live servers, and compare them with servers that loaded the dumps
     CheckExport(check_export::Arguments),
+    /// Hold every command to its bounds on memory and time, on extreme dumps; needs no server
+    CheckExtremes(check_extremes::Arguments),
 }
 
 fn main() -> Result<()> {
@@ -51,6 +54,7 @@ fn main() -> Result<()> {
         Task::CheckMemory(arguments) => check_memory::run(&arguments),
         Task::CheckSplit(arguments) => check_split::run(&arguments),
         Task::CheckExport(arguments) => check_export::run(&arguments),
+        Task::CheckExtremes(arguments) => check_extremes::run(&arguments),
     }
 }
 

@@ -62,8 +62,8 @@ impl Settings {
             }
             let (name, value) = name_and_value(line).ok_or(ConfigError::Syntax(number))?;
             if name == "include" {
-                let path = directory.join(value);
-                self.include(&path, depth).map_err(|error| ConfigError::Include(number, path, error.into()))?;
+                let included = self.include(directory, value, depth);
+                included.map_err(|error| ConfigError::Include(number, directory.join(value), error.into()))?;
                 continue;
             }
             match self.set(&name, value) {
@@ -74,13 +74,19 @@ impl Settings {
         Ok(())
     }
 
-    /// As on a server, a path with wildcards may match nothing.
-    fn include(&mut self, path: &Path, depth: usize) -> Result<(), ConfigError> {
-        let Some(pattern) = path.to_str().filter(|path| path.contains(['*', '?', '['])) else {
-            return self.read_file(path, depth + 1);
-        };
-        let mut paths = glob::glob(pattern).map_err(io::Error::other)?;
-        paths.try_for_each(|path| self.read_file(&path.map_err(io::Error::other)?, depth + 1))
+    /// As on a server, a path with wildcards may match nothing, and they pass over hidden files.
+    fn include(&mut self, directory: &Path, path: &str, depth: usize) -> Result<(), ConfigError> {
+        if !path.contains(['*', '?', '[']) {
+            return self.read_file(&directory.join(path), depth + 1);
+        }
+        let pattern = Path::new(&glob::Pattern::escape(&directory.to_string_lossy())).join(path);
+        // The library's own option for this panics at a name that is not UTF-8.
+        let is_hidden = |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+        let mut paths = glob::glob(&pattern.to_string_lossy()).map_err(io::Error::other)?;
+        paths.try_for_each(|path| match path.map_err(io::Error::other)? {
+            path if is_hidden(&path) && !is_hidden(&pattern) => Ok(()),
+            path => self.read_file(&path, depth + 1),
+        })
     }
 }
 

@@ -83,7 +83,8 @@ fn a_config_that_would_be_misread_is_refused() {
 
 #[test]
 fn includes_are_followed_in_order() {
-    let folder = tempfile::tempdir().unwrap();
+    // The folder's name is no pattern.
+    let folder = tempfile::TempDir::with_prefix("[prod]").unwrap();
     let read = |name: &str, text: &str| {
         let (path, mut settings) = (folder.path().join(name), Settings::default());
         fs::write(&path, text).unwrap();
@@ -91,7 +92,8 @@ fn includes_are_followed_in_order() {
     };
     read("part-1.conf", "set-max-intset-entries 1\nzset-max-listpack-value 1").unwrap();
     read("part-2.conf", "set-max-intset-entries 2").unwrap();
-    let main = read("main.conf", "include part-*.conf\ninclude none/*.conf\nzset-max-listpack-value 3");
+    read(".part-0.conf", "hash-max-listpack-value 9").unwrap();
+    let main = read("main.conf", "include *part-*.conf\ninclude none/*.conf\nzset-max-listpack-value 3");
     assert_eq!(main.unwrap(), "set-max-intset-entries=2 zset-max-listpack-value=3");
     let missing = read("main.conf", "port 1\ninclude gone.conf").unwrap_err();
     assert!(missing.starts_with("line 2: include") && missing.contains("gone.conf"), "{missing}");

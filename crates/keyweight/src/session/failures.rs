@@ -92,8 +92,13 @@ impl Session {
             Err(error) => return Err(error.into()),
         };
         let hidden = decode_all(pass.open(input)?.into_source()).err();
-        let first = noticed.into_iter().chain(hidden).min_by_key(rdb::Error::offset);
-        Ok(first.map(|error| (error.offset(), self.explain(&error))))
+        let Some(first) = noticed.into_iter().chain(hidden).min_by_key(rdb::Error::offset) else { return Ok(None) };
+        // A fault between two parts of a key, such as a stream's pending lists, shows only once the later one is whole.
+        let mut ahead = input.clone();
+        ahead.sound_len = Some(first.offset());
+        let is_within = matches!(first.kind(), rdb::ErrorKind::Fault(_))
+            && pass.open(&ahead)?.try_scan(|scan| scan.run(&mut Verifier))?.is_err();
+        Ok(Some((first.offset().saturating_sub(is_within.into()), self.explain(&first))))
     }
 }
 

@@ -8,7 +8,7 @@ use clap::{ArgGroup, Args, ValueEnum};
 use keyweight_analysis::backup::Form;
 use keyweight_analysis::budget::{Baseline, Budgets, Usage};
 use keyweight_analysis::naming::Naming;
-use keyweight_report::{data, junit, text};
+use keyweight_report::{data, junit, partial, text};
 
 use crate::cli::Global;
 use crate::input::{Input, printable};
@@ -114,7 +114,8 @@ impl Arguments {
         let budgets = Budgets::for_families(&report);
         let usage = measure(&session, &budgets, 0)?;
         session.notify(&usage.notices);
-        output.finish(|out| out.write_all(budgets.starter_file(&usage).as_bytes()))?;
+        let starter = budgets.starter_file(&usage);
+        output.finish(|out| partial::commented(&session.failures(), out, |out| out.write_all(starter.as_bytes())))?;
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -9,6 +9,7 @@ use clap::{Args, ValueEnum};
 use keyweight_analysis::name;
 use keyweight_analysis::values::KeySet;
 use keyweight_report::export::{Export, ExportFormat};
+use keyweight_report::partial;
 
 use crate::UsageError;
 use crate::cli::Global;
@@ -78,7 +79,10 @@ impl Arguments {
         session.survey()?;
         session.shows_progress &= !output.is_terminal();
         session.each(|number, scan| export.add_dump(scan, chosen.get(&number), output.stream()))?;
-        output.finish(|_| Ok(()))?;
+        output.finish(|out| match format {
+            Format::Jsonl => Ok(()),
+            Format::Resp => partial::echo(&session.failures(), out),
+        })?;
         session.notify(&export.notices());
         Ok(ExitCode::SUCCESS)
     }

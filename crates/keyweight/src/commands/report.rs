@@ -9,7 +9,7 @@ use keyweight_analysis::diff::Diff;
 use keyweight_analysis::family::Redactor;
 use keyweight_analysis::report::Report;
 use keyweight_analysis::summary::SummaryOptions;
-use keyweight_report::{data, html, prometheus, text};
+use keyweight_report::{data, html, partial, prometheus, text};
 
 use super::diff::compare;
 use crate::UsageError;
@@ -93,7 +93,9 @@ impl Arguments {
             Format::Text => text::write_report(&report, self.top.unwrap_or(10), colour, out),
             Format::Markdown => text::write_report_as_markdown(&report, self.top.unwrap_or(10), out),
             Format::Html => html::write_report(&report, growth.as_ref(), self.top.unwrap_or(1000), out),
-            Format::Prometheus => prometheus::write_report(&report, self.top.unwrap_or(50), out),
+            Format::Prometheus => partial::commented(&report.failures, out, |out| {
+                prometheus::write_report(&report, self.top.unwrap_or(50), out)
+            }),
             Format::Json => {
                 report.cut(self.top.unwrap_or(1000), top_keys);
                 data::write_json(&report, out)

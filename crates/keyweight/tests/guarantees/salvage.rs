@@ -4,7 +4,24 @@ use std::io::pipe;
 
 use crate::common::dump_of;
 use crate::specimen::{Specimen, flipped, spread};
-use crate::{contents, scratch_with};
+use crate::{contents, every_format, scratch_with};
+
+#[test]
+fn every_format_is_marked_partial_and_exits_3() {
+    let specimen = Specimen::of("redis-8.8.0");
+    let scratch = scratch_with(b"");
+    for line in every_format().filter(|line| !line.contains("subject")) {
+        let marks = [(&specimen.bytes[..], 0), (&specimen.bytes[..specimen.bytes.len() / 2], 3)].map(|(dump, code)| {
+            let run = scratch.put("d", dump).run(&format!("{line} --salvage -o out"));
+            assert_eq!(run.code, code, "{line}: {}", run.err);
+            let text = String::from_utf8_lossy(&contents(&scratch, "out")).into_owned();
+            // A JSON report and the CSV of a diff always have the field.
+            let count = |mark| text.matches(mark).count();
+            count("partial") - count("\"partial\": false") + count(",true\n")
+        });
+        assert!(marks[1] > marks[0], "{line}");
+    }
+}
 
 #[test]
 fn the_keys_ahead_of_a_flipped_bit_are_kept() {

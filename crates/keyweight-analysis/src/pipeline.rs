@@ -92,11 +92,18 @@ pub fn run<R: Read + Send, W: Send>(
     if shares.len() == 0 {
         shared.take_batches(own, &work);
     } else {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(shares.len()).build()?;
+        let mut threads = Vec::new();
+        let spawn = |thread: rayon::ThreadBuilder| {
+            std::thread::Builder::new().spawn(|| thread.run()).map(|handle| threads.push(handle))
+        };
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(shares.len()).spawn_handler(spawn).build()?;
         pool.in_place_scope(|scope| {
             shares.for_each(|share| scope.spawn(|_| shared.take_batches(share, &work)));
             shared.take_batches(own, &work);
         });
+        // Threads that outlive their pass keep 64 MiB of address space each from the next, which `ulimit -v` counts.
+        drop(pool);
+        threads.into_iter().for_each(|thread| drop(thread.join()));
     }
     shared.committing.into_inner().unwrap_or_else(PoisonError::into_inner).1
 }

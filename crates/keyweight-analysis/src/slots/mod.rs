@@ -203,6 +203,7 @@ impl Sink for SlotSink {
 
     fn commit(&mut self, worker: &mut SlotWorker) -> Result<(), Error> {
         self.tags.absorb(&mut worker.tags);
+        self.sum.largest.absorb(&mut worker.largest);
         Ok(())
     }
 

@@ -206,6 +206,8 @@ impl Sink for Summarizer<'_> {
         self.keyspace.absorb(&mut worker.runs);
         self.seconds.absorb(&mut worker.seconds);
         self.tags.absorb(&mut worker.tags);
+        self.rollups.largest.absorb(&mut worker.rollups.largest);
+        self.rollups.longest.absorb(&mut worker.rollups.longest);
         Ok(())
     }
 

@@ -23,6 +23,14 @@ mod unix {
         if let Ok((soft, hard)) = getrlimit(Resource::RLIMIT_NOFILE) {
             let _ = setrlimit(Resource::RLIMIT_NOFILE, OPEN_FILES.clamp(soft, hard), hard);
         }
+        // Through a pipe of the usual 64 KiB, the two ends spend their time waking each other.
+        #[cfg(target_os = "linux")]
+        {
+            use nix::fcntl::{FcntlArg, fcntl};
+            const PIPE_BYTES: i32 = 1 << 20;
+            let _ = fcntl(std::io::stdin(), FcntlArg::F_SETPIPE_SZ(PIPE_BYTES));
+            let _ = fcntl(std::io::stdout(), FcntlArg::F_SETPIPE_SZ(PIPE_BYTES));
+        }
     }
 
     /// Whether keeping this file open leaves room for the others that a pass opens.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, ValueEnum};
-use keyweight_analysis::diff::{Diff, Lookup};
+use keyweight_analysis::diff::Diff;
 use keyweight_analysis::report::Report;
 use keyweight_analysis::summary::SummaryOptions;
 use keyweight_report::{data, diff, text};
@@ -67,10 +67,10 @@ impl Arguments {
         };
         before.pin()?;
         after.pin()?;
-        let (old, new) = (before.report(&options)?, after.report(&options)?);
+        let [old, new] = Session::on_both([(&mut before, ()), (&mut after, ())], |side, ()| side.report(&options))?;
 
         let sides = format!("{} and {}", printable(&self.old), printable(&self.new));
-        let mut diff = compare(&sides, (&before, &old), (&after, &new), &options)?;
+        let mut diff = compare(&sides, (&mut before, &old), (&mut after, &new), &options)?;
 
         // The text has the notices too, and one screen need not show them twice.
         if !(format == Format::Text && output.is_terminal() && io::stderr().is_terminal()) {
@@ -93,26 +93,15 @@ impl Arguments {
 /// What changed from one report to the next. `sides` names the two in a refusal.
 pub(super) fn compare(
     sides: &str,
-    (before, old): (&Session, &Report),
-    (after, new): (&Session, &Report),
+    (before, old): (&mut Session, &Report),
+    (after, new): (&mut Session, &Report),
     options: &SummaryOptions,
 ) -> anyhow::Result<Diff> {
     let refuse = |odd| UsageError(format!("{sides} cannot be compared: {odd}"));
     Diff::check(old, new).map_err(refuse)?;
-    let (in_old, in_new) = (look_up(before, old, new, options)?, look_up(after, new, old, options)?);
+    let [in_old, in_new] = match [before.doubts(old, new, options), after.doubts(new, old, options)] {
+        [ours @ Some(_), theirs @ Some(_)] => Session::on_both([(before, ours), (after, theirs)], Session::look_up)?,
+        [ours, theirs] => [before.look_up(ours)?, after.look_up(theirs)?],
+    };
     Ok(Diff::with_lookups(old, new, [in_old.as_ref(), in_new.as_ref()]).map_err(refuse)?)
-}
-
-/// Reads one side's dumps again, if that can settle whether the other side's big keys are in them.
-fn look_up(
-    session: &Session,
-    own: &Report,
-    other: &Report,
-    options: &SummaryOptions,
-) -> anyhow::Result<Option<Lookup>> {
-    let mut lookup = Lookup::new(own, other, options.redactor.clone()).filter(|_| !session.has_saved_reports());
-    if let Some(lookup) = &mut lookup {
-        session.each(|_, scan| scan.run(lookup).map(drop))?;
-    }
-    Ok(lookup)
 }

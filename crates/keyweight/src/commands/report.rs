@@ -82,7 +82,7 @@ impl Arguments {
             session.pin()?;
         }
         let mut report = session.report(&options)?;
-        let growth = earlier.map(|earlier| growth(earlier, &session, &report, &options)).transpose()?;
+        let growth = earlier.map(|earlier| growth(earlier, &mut session, &report, &options)).transpose()?;
 
         // The text has the notices too, and one screen need not show them twice.
         if !(format == Format::Text && output.is_terminal() && io::stderr().is_terminal()) {
@@ -105,10 +105,10 @@ impl Arguments {
     }
 }
 
-fn growth(mut earlier: Session, session: &Session, new: &Report, options: &SummaryOptions) -> anyhow::Result<Diff> {
+fn growth(mut earlier: Session, session: &mut Session, new: &Report, options: &SummaryOptions) -> anyhow::Result<Diff> {
     earlier.pin()?;
     let old = earlier.report_to_compare(options)?;
-    let diff = compare("the baseline and the input", (&earlier, &old), (session, new), options)?;
+    let diff = compare("the baseline and the input", (&mut earlier, &old), (session, new), options)?;
     session.notify(&diff.notices);
     Ok(diff)
 }

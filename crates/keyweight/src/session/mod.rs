@@ -5,6 +5,7 @@ mod log;
 mod pass;
 mod reports;
 mod saved;
+mod sides;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

@@ -66,6 +66,11 @@ impl<'a> Cursor<'a> {
         &self.batch.buffer[(self.parser.offset() - self.batch.start.offset()) as usize..self.batch.len]
     }
 
+    /// Whether a key has begun and not ended here.
+    pub fn is_inside_key(&self) -> bool {
+        self.parser.open_key().is_some()
+    }
+
     /// Gives the visitor events until it has had [`Enough`](crate::Stop::Enough). The next call goes on from there.
     pub fn visit(&mut self, visitor: &mut impl Visitor<'a>) -> Result<(), Error> {
         let (bytes, start) = (&self.batch.buffer[..self.batch.len], self.batch.start.offset());

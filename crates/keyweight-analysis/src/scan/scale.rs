@@ -129,12 +129,15 @@ impl<'w, 'a> Weigher<'w, 'a> {
     /// Weighs the keys that begin in a batch. The last may stay open on the scale.
     pub fn weigh_keys(mut self, mut cursor: Cursor<'a>) -> Result<(), keyweight_rdb::Error> {
         cursor.visit(&mut self)?;
-        if let Some(name) = self.key.name {
+        if let Some(name) = self.key.name.filter(|_| cursor.is_inside_key()) {
             name.clone_into(&mut self.key.scale.name);
         }
         // Its blobs are gone with the batch. A fault in them counts only if it would have, had the key been in one batch.
         self.key.scale.fault_in_blobs = self.key.scale.fault_in_blobs.or(self.key.walk_blobs().err());
         self.key.scale.scratch.release_above(USUAL_SCRATCH);
+        if self.key.scale.name.capacity() > USUAL_SCRATCH && !cursor.is_inside_key() {
+            self.key.scale.name = Vec::new();
+        }
         Ok(())
     }
 

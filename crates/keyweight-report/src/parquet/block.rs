@@ -74,6 +74,7 @@ impl Rows {
     pub fn clear(&mut self) {
         self.list.clear();
         self.keys.clear();
+        self.keys.shrink_to(2 * Block::MOST_KEY_BYTES);
     }
 }
 

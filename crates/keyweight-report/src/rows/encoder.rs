@@ -7,7 +7,7 @@ use keyweight_analysis::rdb::DataType;
 use keyweight_analysis::scan::KeyStats;
 use keyweight_analysis::{name, slot, time};
 
-use super::line::{Buffer, LONGEST_CELL, Line, Words};
+use super::line::{Buffer, Enclose, LONGEST_CELL, Line, Words};
 use super::{COLUMNS, RowFormat};
 use crate::data::{IN_CSV, IN_JSON, inert, starts_formula};
 
@@ -40,9 +40,9 @@ impl<'n> Encoder<'n> {
         }
     }
 
-    /// The rows since the last call.
-    pub fn take(&mut self) -> &[u8] {
-        self.buffer.take()
+    /// Hands over the rows since the last call.
+    pub fn drain<T>(&mut self, take: impl FnOnce(&[u8]) -> T) -> T {
+        self.buffer.drain(take)
     }
 
     #[inline(always)]
@@ -70,7 +70,7 @@ impl<'n> Encoder<'n> {
             ($text:expr) => {
                 match ($text, cells.0.len) {
                     (text, _) if text.len() <= LONGEST_CELL => cells.0.put(text),
-                    (text, len) => cells = Cells(self.buffer.go_on_after(len, text)),
+                    (text, len) => cells = Cells(self.buffer.go_on_after(len, |bytes| bytes.extend_from_slice(text))),
                 }
             };
         }
@@ -83,10 +83,13 @@ impl<'n> Encoder<'n> {
         cells.next(COLUMNS[1]).word(data_type);
 
         cells.next(COLUMNS[2]);
-        if naming.is_redacted() || name.len() > LONGEST_CELL {
+        if naming.is_redacted() {
             put_cell!(cell(&naming.key(name), format).as_bytes());
+        } else if name.len() > LONGEST_CELL {
+            let len = cells.0.len;
+            cells = Cells(self.buffer.go_on_after(len, |bytes| push_name::<JSON>(name, bytes)));
         } else {
-            cells.name(name);
+            push_name::<JSON>(name, &mut cells.0);
         }
 
         let footprint = key.footprint;
@@ -172,25 +175,6 @@ impl<'b, const JSON: bool> Cells<'b, JSON> {
     }
 
     #[inline(always)]
-    fn name(&mut self, mut name: &[u8]) {
-        let start = self.0.len;
-        if !JSON
-            && let [first, rest @ ..] = name
-            && starts_formula(*first)
-        {
-            self.0.put(&name::hexadecimal(*first));
-            name = rest;
-        }
-        let has_marks = self.quoted(
-            #[inline(always)]
-            |line| if JSON { &IN_JSON } else { &IN_CSV }.append(name, line),
-        );
-        if !JSON && has_marks {
-            self.0.enclose(start);
-        }
-    }
-
-    #[inline(always)]
     fn null(&mut self) {
         if JSON {
             self.0.put(b"null");
@@ -213,6 +197,25 @@ impl<'b, const JSON: bool> Cells<'b, JSON> {
         let result = write(&mut self.0);
         self.0.put(quote);
         result
+    }
+}
+
+#[inline(always)]
+fn push_name<const JSON: bool>(mut name: &[u8], room: &mut impl Enclose) {
+    let start = room.position();
+    if JSON {
+        room.mark(b"\"");
+        IN_JSON.append(name, room);
+        return room.mark(b"\"");
+    }
+    if let [first, rest @ ..] = name
+        && starts_formula(*first)
+    {
+        room.mark(&name::hexadecimal(*first));
+        name = rest;
+    }
+    if IN_CSV.append(name, room) {
+        room.enclose(start);
     }
 }
 

@@ -9,6 +9,9 @@ pub(super) const LONGEST_CELL: usize = 8 << 10;
 /// Any 16-bit position is inside this with room to spare, so short pieces need no bounds check.
 const WINDOW: usize = (1 << 16) + 256;
 
+/// A buffer beyond this was for one huge name, and is given back.
+const OUTSIZED: usize = 16 << 20;
+
 /// Rows, and room for more.
 #[derive(Default)]
 pub(super) struct Buffer {
@@ -31,19 +34,22 @@ impl Buffer {
         self.len += usize::from(len);
     }
 
-    /// Keeps `len` bytes of the latest line, adds text of any length, and gives a line to go on with.
+    /// Keeps `len` bytes of the latest line, has `append` add text of any length, and gives a line to go on with.
     #[cold]
-    pub fn go_on_after(&mut self, len: u16, text: &[u8]) -> Line<'_> {
-        let start = self.len + usize::from(len);
-        self.len = start + text.len();
-        self.bytes.resize(self.bytes.len().max(self.len), 0);
-        self.bytes[start..self.len].copy_from_slice(text);
+    pub fn go_on_after(&mut self, len: u16, append: impl FnOnce(&mut Vec<u8>)) -> Line<'_> {
+        self.bytes.truncate(self.len + usize::from(len));
+        append(&mut self.bytes);
+        self.len = self.bytes.len();
         self.line()
     }
 
-    /// The rows since the last call.
-    pub fn take(&mut self) -> &[u8] {
-        &self.bytes[..std::mem::take(&mut self.len)]
+    /// Hands over the rows since the last call.
+    pub fn drain<T>(&mut self, take: impl FnOnce(&[u8]) -> T) -> T {
+        let taken = take(&self.bytes[..std::mem::take(&mut self.len)]);
+        if self.bytes.len() > OUTSIZED {
+            self.bytes = Vec::new();
+        }
+        taken
     }
 }
 
@@ -83,14 +89,52 @@ impl Line<'_> {
             None => self.put(itoa::Buffer::new().format(number).as_bytes()),
         }
     }
+}
+
+/// Text that a cell is written into: a line, or for a very long cell the buffer itself.
+pub(super) trait Enclose: Room {
+    fn position(&self) -> usize;
+
+    /// All that was written from a position on.
+    fn since(&mut self, start: usize) -> &mut [u8];
+
+    #[inline(always)]
+    fn mark<const N: usize>(&mut self, text: &[u8; N]) {
+        self.fill(0, |window| {
+            *window = *text;
+            N
+        });
+    }
 
     /// Puts quotes around all from `start` on.
     #[inline(always)]
-    pub fn enclose(&mut self, start: u16) {
-        self.bytes.copy_within(start.into()..usize::from(self.len), usize::from(start) + 1);
-        self.bytes[usize::from(start)] = b'"';
-        self.len += 1;
-        self.put(b"\"");
+    fn enclose(&mut self, start: usize) {
+        self.mark(b"\"\"");
+        let cell = self.since(start);
+        cell.copy_within(..cell.len() - 2, 1);
+        cell[0] = b'"';
+    }
+}
+
+impl Enclose for Line<'_> {
+    #[inline(always)]
+    fn position(&self) -> usize {
+        self.len.into()
+    }
+
+    #[inline(always)]
+    fn since(&mut self, start: usize) -> &mut [u8] {
+        &mut self.bytes[start..self.len.into()]
+    }
+}
+
+impl Enclose for Vec<u8> {
+    fn position(&self) -> usize {
+        self.len()
+    }
+
+    fn since(&mut self, start: usize) -> &mut [u8] {
+        &mut self[start..]
     }
 }
 
@@ -165,7 +209,7 @@ mod tests {
             line.number(number);
             let len = line.len;
             buffer.keep(len);
-            assert_eq!(buffer.take(), number.to_string().as_bytes());
+            buffer.drain(|text| assert_eq!(text, number.to_string().as_bytes()));
         }
     }
 }

@@ -72,7 +72,7 @@ impl<W: Write + Send> Listing<W> {
         for key in &list.keys {
             let encoder = &mut encoders[key.dump];
             encoder.row(&key.name, &key.stats, list.thresholds.judge(&key.stats));
-            self.write(encoder.take())?;
+            encoder.drain(|row| self.write(row))?;
         }
         self.finish()
     }
@@ -126,7 +126,7 @@ impl<'n, W: Write + Send> Sink for DumpRows<'_, 'n, W> {
     }
 
     fn commit(&mut self, encoder: &mut Encoder<'n>) -> Result<(), Error> {
-        self.listing.write(encoder.take()).map_err(Error::Output)
+        encoder.drain(|rows| self.listing.write(rows)).map_err(Error::Output)
     }
 }
 

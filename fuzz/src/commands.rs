@@ -177,8 +177,9 @@ fn plan(job: &Job<'_>, out: &mut Vec<u8>) -> Result<(), Error> {
     let options = PlanOptions { shards: job.switches[0].then_some(3), keep_tag: job.switches[1] };
     let mut planner = Planner::new(&job.first_name(), options);
     planner.add_dump(job.open()?)?;
-    if let Ok(draft) = planner.draft() {
+    if let Ok(mut draft) = planner.draft() {
         let plan = draft.measure(job.open()?)?;
+        assert!(draft.take_plan().is_none_or(|early| early == plan), "one pass and two differ");
         plan::write_runbook(&plan, out).unwrap();
         plan::write_script(&plan, out).unwrap();
         data::write_json(&plan, out).unwrap();

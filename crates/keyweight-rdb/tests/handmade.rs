@@ -31,6 +31,12 @@ fn encodings_of_old_servers() {
 }
 
 #[test]
+fn the_later_of_two_expiries_holds_wherever_a_buffer_ends() {
+    let value = value("REDIS0009", &format!("fc 0100000000000000 fc {YEAR_2100_LE} 00 'k 'v"));
+    assert_eq!(value.expiry, Some(YEAR_2100));
+}
+
+#[test]
 fn versions_before_5_have_no_checksum() {
     let contents = read(b"REDIS0001\x00\x01k\x01v\xff").unwrap();
     assert_eq!((contents.values.len(), contents.trailer.checksum, contents.trailer.len), (1, None, 15));

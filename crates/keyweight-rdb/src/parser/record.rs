@@ -81,7 +81,8 @@ impl<'a, V: Visitor<'a>> Run<'_, 'a, V> {
         } else if first == opcode::FREQUENCY {
             let (rest, frequency) = byte(input)?;
             (self.rest, self.parser.prefixes.frequency) = (rest, Some(frequency));
-        } else {
+        } else if first != opcode::EXPIRY_MS {
+            // A second expiry is left for the next call, and replaces the first as it does on a server.
             self.aside(|run| run.rare_record(first, input))?;
         }
         Ok(())

@@ -16,7 +16,7 @@ pub(super) enum Entry {
 impl Entry {
     #[inline(always)]
     pub fn of(text: &Str<'_>) -> Self {
-        text.as_int().map_or_else(|| Self::Text(length(text)), Self::Integer)
+        if let Some(number) = text.as_int() { Self::Integer(number) } else { Self::Text(length(text)) }
     }
 
     #[inline(always)]

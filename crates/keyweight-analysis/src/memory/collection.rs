@@ -108,6 +108,8 @@ pub(super) struct Collection {
     is_packing: bool,
     longest_packed: u64,
     packing: Packing,
+    /// Whether nobody will ask for a [`cliff`](Self::cliff).
+    pub ignores_cliffs: bool,
 }
 
 impl Collection {
@@ -115,7 +117,9 @@ impl Collection {
         let limits = source.kind.limits(model);
         let entries = limits.entries.max(if source.kind == Kind::Set { model.settings.intset_entries } else { 0 });
         (self.source, self.count, self.strings, self.nodes) = (source, 0, Cost::default(), 0);
-        self.is_packing = source.container.is_some() || count <= entries.saturating_mul(NEAR);
+        // Past its limits, only a sorted set's table does not depend on how it would have been packed.
+        let reach = if self.ignores_cliffs && source.kind == Kind::SortedSet { 1 } else { NEAR };
+        self.is_packing = source.container.is_some() || count <= entries.saturating_mul(reach);
         self.longest_packed = match source.container {
             Some(_) => u64::MAX,
             // No integer is longer, and an intset has no limit on length.
@@ -143,17 +147,18 @@ impl Collection {
             self.strings += model.string(len);
         }
         if self.is_packing {
-            self.pack(model, *element);
+            self.pack(model, element);
         }
     }
 
-    #[inline(never)]
-    fn pack(&mut self, model: &Model, mut element: Element<'_>) {
+    #[inline(always)]
+    fn pack(&mut self, model: &Model, element: &Element<'_>) {
         // Old dumps have scores as text, which the loader reads and prints again.
-        if let (Some(Str::Plain(_)), None) = (element.stored_score, self.source.container) {
-            element.stored_score = element.score().ok().flatten().map(Str::Float);
-        }
-        self.packing.push(model, &element, self.source.kind.limits(model).value, self.source.has_expiries);
+        let score = match (element.stored_score, self.source.container) {
+            (Some(Str::Plain(_)), None) => { *element }.score().ok().flatten().map(Str::Float),
+            (score, _) => score,
+        };
+        self.packing.push(model, element, score, self.source.kind.limits(model).value, self.source.has_expiries);
         self.is_packing = self.packing.longest <= self.longest_packed;
     }
 

@@ -59,6 +59,11 @@ enum Route {
 }
 
 impl Meter {
+    /// Spares the work that only [`cliff`](Self::cliff) needs, which may then miss one.
+    pub(crate) fn ignore_cliffs(&mut self) {
+        self.collection.ignores_cliffs = true;
+    }
+
     /// Starts a key.
     #[inline(always)]
     pub fn begin(&mut self, model: &Model, key: &Key<'_>) {
@@ -168,7 +173,7 @@ impl Meter {
                 self.collection.begin(model, self.source, count);
                 return packed.unpack(scratch, |item| {
                     if let Item::Element(element) = item {
-                        self.collection.element(model, &element);
+                        self.unpacked_element(model, &element);
                     }
                     Ok(())
                 });
@@ -176,6 +181,12 @@ impl Meter {
             _ => self.opaque += model.blob(length(&packed.blob())),
         }
         Ok(())
+    }
+
+    /// Out of line, since it would be inlined for every layout of a blob.
+    #[inline(never)]
+    fn unpacked_element(&mut self, model: &Model, element: &Element<'_>) {
+        self.collection.element(model, element);
     }
 
     /// Takes a piece of a stream's bookkeeping.

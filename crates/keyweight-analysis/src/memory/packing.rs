@@ -32,8 +32,16 @@ impl Packing {
         Self { blob: Blob::new(&model.line.blobs), range: [i64::MAX, i64::MIN], ..Self::default() }
     }
 
+    /// `score` stands in for the element's own.
     #[inline(always)]
-    pub fn push(&mut self, model: &Model, element: &Element<'_>, value_limit: u64, with_expiry: bool) {
+    pub fn push(
+        &mut self,
+        model: &Model,
+        element: &Element<'_>,
+        score: Option<Str<'_>>,
+        value_limit: u64,
+        with_expiry: bool,
+    ) {
         let value = Entry::of(&element.value);
         self.longest = self.longest.max(length(&element.value));
         if let Some(field) = &element.field {
@@ -44,7 +52,7 @@ impl Packing {
             self.range = [self.range[0].min(number), self.range[1].max(number)];
         }
         self.blob.push(value);
-        if let Some(score) = &element.stored_score {
+        if let Some(score) = &score {
             self.blob.push(if let Str::Float(score) = score {
                 model.line.blobs.scores.entry(*score)
             } else {

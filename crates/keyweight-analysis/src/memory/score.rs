@@ -6,15 +6,20 @@ use super::blob::Entry;
 use super::facts::Scores;
 
 impl Scores {
-    #[inline]
+    #[inline(always)]
     pub fn entry(self, score: f64) -> Entry {
         let whole_bits = if self == Self::Text { 52 } else { 62 };
         let whole = score as i64;
-        let sign = u64::from(score.is_sign_negative());
         if whole as f64 == score && whole.unsigned_abs() <= 1 << whole_bits {
-            let minus_zero = self == Self::Text && whole == 0 && sign == 1;
+            let minus_zero = self == Self::Text && whole == 0 && score.is_sign_negative();
             return if minus_zero { Entry::Text(2) } else { Entry::Integer(whole) };
         }
+        self.printed_entry(score)
+    }
+
+    #[inline(never)]
+    fn printed_entry(self, score: f64) -> Entry {
+        let (whole, sign) = (score as i64, u64::from(score.is_sign_negative()));
         if !score.is_finite() {
             return Entry::Text(sign + 3);
         }

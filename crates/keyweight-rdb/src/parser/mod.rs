@@ -153,11 +153,18 @@ impl<'a, V: Visitor<'a>> Run<'_, 'a, V> {
 
     /// Runs a rare step on a copy, so that the hot loop's own position can stay in registers.
     #[inline(always)]
+    #[expect(clippy::needless_match)]
     fn aside(&mut self, step: impl FnOnce(&mut Run<'_, 'a, V>) -> Step) -> Step {
         let mut copy = Run { parser: self.parser, rest: self.rest, end: self.end, visitor: self.visitor };
         let result = step(&mut copy);
         self.rest = copy.rest;
-        result
+        // Taken apart, or the hot loop's own result would share this one's place in memory.
+        match result {
+            Ok(()) => Ok(()),
+            Err(Halt::Starved) => Err(Halt::Starved),
+            Err(Halt::Fault(fault)) => Err(Halt::Fault(fault)),
+            Err(Halt::Visitor(stop)) => Err(Halt::Visitor(stop)),
+        }
     }
 
     #[inline(always)]

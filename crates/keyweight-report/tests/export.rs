@@ -171,6 +171,38 @@ fn the_bytes_do_not_depend_on_threads_or_batches() {
     }
 }
 
+#[test]
+fn a_long_key_that_is_encoded_in_parts_comes_out_as_one() {
+    // Wide members end commands by their bytes, and narrow ones by their count. Some need commands of their own.
+    let member = |number: u16| {
+        let (text, len) = (format!("{number:0width$}", width = if number < 900 { 300 } else { 5 }), [0x41, 44]);
+        [if number < 900 { &len[..] } else { &[5] }, text.as_bytes()].concat()
+    };
+    let all = |row: &dyn Fn(u16) -> Vec<u8>| [vec![0x4f, 0xa0], (0..4000).flat_map(row).collect()].concat();
+    let scored =
+        all(&|number| [member(number), if number == 2000 { -0.0 } else { 1.5f64 }.to_le_bytes().into()].concat());
+    let expiring = all(&|number| [vec![u8::from(number % 700 == 0)], member(number), b"\x01v".into()].concat());
+    let dump = handmade(
+        "REDIS0012",
+        &[b"\x02\x01s", &all(&member), b"\x05\x01z", &scored, b"\x18\x01h\0\0\0\0\0\x10\0\0", &expiring],
+    );
+    for format in [JsonLines, Resp] {
+        let expected = run(&mut Export::new(format), &dump, &shared_out(1, dump.len())).unwrap();
+        for (threads, batch_bytes) in [(1, 700), (1, 9000), (2, 2000), (8, 90_000)] {
+            assert!(run(&mut Export::new(format), &dump, &shared_out(threads, batch_bytes)).unwrap() == expected);
+        }
+    }
+}
+
+#[test]
+fn a_key_that_is_cut_short_stays_out_even_under_the_name_of_a_whole_one() {
+    let dump = b"REDIS0011\x00\x01a\x01v\x00\x01k\x01v\x02\x01k\x02\x01m";
+    let open = || Scan::open("dump", &dump[..], &ScanOptions::default()).unwrap().ending_early();
+    let mut bytes = Vec::new();
+    Export::new(JsonLines).add_dump(open(), Some(&KeySet::gather(open()).unwrap()), &mut bytes).unwrap();
+    assert_eq!(Vec::from_iter(lines(&bytes).iter().map(|line| line["key"].clone())), ["a"]);
+}
+
 /// `1 + 264 * runs` zero bytes, compressed.
 fn zeros(runs: u32) -> Vec<u8> {
     let stored = [b"\0\0".to_vec(), b"\xe0\xff\0".repeat(runs as usize)].concat();

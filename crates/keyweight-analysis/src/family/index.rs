@@ -253,3 +253,28 @@ fn best_probe(members: &[u32], patterns: &[&Landmarks]) -> Option<Probe> {
     });
     scores.min().filter(|(score, _)| *score < total * total).map(|(_, probe)| probe)
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::pattern::Pattern;
+
+    proptest! {
+        #![proptest_config(ProptestConfig::with_cases(40))]
+        #[test]
+        fn the_first_match_is_that_of_a_plain_search(
+            patterns in prop::collection::vec("(<int>|[a-c:,]){1,5}", 1..150),
+            keys in prop::collection::vec("[a-c:,12]{0,6}", 60),
+        ) {
+            let patterns = Vec::from_iter(patterns.iter().map(|text| text.parse::<Pattern>().unwrap()));
+            let landmarks = Vec::from_iter(patterns.iter().map(|pattern| Landmarks::new(&pattern.steps())));
+            let index = Index::new(&Vec::from_iter(&landmarks));
+            for key in keys.iter().map(String::as_bytes) {
+                let found = index.find(key, |place| patterns[place].matches(key));
+                prop_assert_eq!(found, patterns.iter().position(|pattern| pattern.matches(key)));
+            }
+        }
+    }
+}

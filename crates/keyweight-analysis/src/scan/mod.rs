@@ -68,6 +68,9 @@ pub trait Sink: Send {
     /// Takes what a worker has gathered from one batch of keys. Batches come in file order.
     fn commit(&mut self, worker: &mut Self::Worker) -> Result<(), Error>;
 
+    /// Takes the key that the input ended in, if it did. No worker gets that key.
+    fn cut_short(&mut self, _database: u32, _name: &[u8]) {}
+
     /// Takes a worker back at the end of a dump, even a damaged one.
     fn retire(&mut self, _worker: Self::Worker) {}
 }
@@ -221,6 +224,9 @@ impl<R: Read + Send> Scan<R> {
         let result =
             pipeline::run(&mut self.reader, self.parallelism, &mut lanes, |lane, batch| lane.work(dump, batch), commit);
 
+        if let Some((database, name)) = seam.scale.open_key() {
+            sink.cut_short(database, name);
+        }
         lanes.push(seam);
         let skipped_keys = lanes.iter().map(|lane| lane.scale.skipped_keys).sum();
         let names = Sample::union(lanes.iter_mut().filter_map(|lane| lane.scale.sample.take()));

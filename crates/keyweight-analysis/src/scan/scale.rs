@@ -20,6 +20,8 @@ pub(super) struct Scale {
     pub sample: Option<Sample>,
     /// Whether the latest key to begin passed the filter.
     is_wanted: bool,
+    /// Whether it was still unfinished when its batch ended.
+    is_open: bool,
     /// Whether its count of elements is a length in bytes.
     is_string: bool,
     /// Whether its elements can be counted at all.
@@ -41,6 +43,11 @@ pub(super) struct Scale {
 impl Scale {
     pub fn new(samples_names: bool) -> Self {
         Self { sample: samples_names.then(Sample::default), ..Self::default() }
+    }
+
+    /// The database and name of a wanted key that has begun and not ended.
+    pub fn open_key(&self) -> Option<(u32, &[u8])> {
+        (self.is_open && self.is_wanted).then_some((self.stats.database, &self.name))
     }
 }
 
@@ -116,6 +123,9 @@ impl OpenKey<'_, '_> {
 
 impl<'w, 'a> Weigher<'w, 'a> {
     pub fn new<W: Worker>(dump: &'w Dump, scale: &'w mut Scale, worker: &'w mut W) -> Self {
+        if !W::NEEDS_CONTENTS {
+            scale.meter.ignore_cliffs();
+        }
         Self {
             worker,
             key: OpenKey { dump, scale: std::mem::take(scale), home: scale, name: None, unwalked: Vec::new() },
@@ -129,13 +139,14 @@ impl<'w, 'a> Weigher<'w, 'a> {
     /// Weighs the keys that begin in a batch. The last may stay open on the scale.
     pub fn weigh_keys(mut self, mut cursor: Cursor<'a>) -> Result<(), keyweight_rdb::Error> {
         cursor.visit(&mut self)?;
-        if let Some(name) = self.key.name.filter(|_| cursor.is_inside_key()) {
+        self.key.scale.is_open = cursor.is_inside_key();
+        if let Some(name) = self.key.name.filter(|_| self.key.scale.is_open) {
             name.clone_into(&mut self.key.scale.name);
         }
         // Its blobs are gone with the batch. A fault in them counts only if it would have, had the key been in one batch.
         self.key.scale.fault_in_blobs = self.key.scale.fault_in_blobs.or(self.key.walk_blobs().err());
         self.key.scale.scratch.release_above(USUAL_SCRATCH);
-        if self.key.scale.name.capacity() > USUAL_SCRATCH && !cursor.is_inside_key() {
+        if self.key.scale.name.capacity() > USUAL_SCRATCH && !self.key.scale.is_open {
             self.key.scale.name = Vec::new();
         }
         Ok(())

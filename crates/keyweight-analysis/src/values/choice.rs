@@ -62,6 +62,12 @@ impl Sink for Gatherer {
         self.0.append(&mut worker.0);
         Ok(())
     }
+
+    /// Damage can give it the name of a whole key, which would let half of it through.
+    fn cut_short(&mut self, database: u32, name: &[u8]) {
+        let cut = fingerprint(database, name);
+        self.0.retain(|&key| key != cut);
+    }
 }
 
 impl Worker for Gatherer {

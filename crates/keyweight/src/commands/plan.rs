@@ -23,7 +23,7 @@ Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// Write a Python script that carries the plan out, and not the runbook
+    /// Write a Python script that carries the plan out, and not the runbook; -o FILE.py does too
     #[arg(long, conflicts_with = "format")]
     script: bool,
     /// How many keys to split it into [default: enough for about 2,500 elements or 1 MiB in each]
@@ -52,6 +52,7 @@ impl Arguments {
             );
         }
         let (mut session, name) = self.key.open(global)?;
+        let is_script = self.script || self.output.asks_for("py");
         let (format, output) = self.output.open(&session.inputs)?;
         session.inputs.iter_mut().try_for_each(Input::pin)?;
 
@@ -70,7 +71,7 @@ impl Arguments {
         plan.notices.extend(session.notices());
 
         output.finish(|out| match format {
-            _ if self.script => write_script(&plan, out),
+            _ if is_script => write_script(&plan, out),
             Format::Markdown => write_runbook(&plan, out),
             Format::Json => data::write_json(&plan, out),
         })?;

@@ -56,7 +56,15 @@ impl InputError {
     }
 
     fn cannot_open(path: &Path, error: impl Display) -> Self {
-        Self::new(&printable(path), format_args!("cannot open: {error}"))
+        let name = printable(path);
+        // An address may hold a password, so only its scheme is repeated.
+        match name.split_once("://").filter(|(scheme, _)| scheme.bytes().all(|byte| byte.is_ascii_alphanumeric())) {
+            Some((scheme, _)) => Self::new(
+                &format!("{scheme}://…"),
+                "keyweight connects to nothing; give it a dump as a file or through a pipe",
+            ),
+            None => Self::new(&name, format_args!("cannot open: {error}")),
+        }
     }
 }
 

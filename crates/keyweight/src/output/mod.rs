@@ -28,9 +28,18 @@ pub struct OutputOptions<F: ValueEnum + Send + Sync + 'static> {
 }
 
 impl<F: ValueEnum + Send + Sync + 'static> OutputOptions<F> {
+    /// Whether the file has this extension, and no format was named.
+    pub fn asks_for(&self, wanted: &str) -> bool {
+        self.format.is_none() && self.output.as_deref().and_then(extension).is_some_and(|it| it == wanted)
+    }
+
     /// Opens the output before any work is done, so that a wrong path fails at once.
     pub fn open(self, inputs: &[Input]) -> anyhow::Result<(F, Output)> {
         let path = self.output.filter(|path| path != "-");
+        if let Some(path) = path.as_ref().filter(|path| extension(path).is_some_and(|it| COMPRESSED.contains(&&*it))) {
+            let advice = "output is never compressed; pipe it through the compressor";
+            return Err(UsageError(format!("{}: {advice}", printable(path))).into());
+        }
         let format = match (self.format, path.as_deref().and_then(format_of)) {
             (Some(format), _) => format,
             (None, None) => F::value_variants()[0].clone(),
@@ -48,8 +57,14 @@ impl<F: ValueEnum + Send + Sync + 'static> OutputOptions<F> {
     }
 }
 
+const COMPRESSED: [&str; 6] = ["gz", "zst", "lz4", "xz", "bz2", "zip"];
+
+fn extension(path: &Path) -> Option<String> {
+    Some(path.extension()?.to_str()?.to_ascii_lowercase())
+}
+
 fn format_of(path: &Path) -> Option<&'static str> {
-    Some(match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
+    Some(match extension(path)?.as_str() {
         "txt" => "text",
         "csv" => "csv",
         "json" => "json",

@@ -60,3 +60,10 @@ pub fn lz4(bytes: &[u8]) -> Vec<u8> {
     encoder.write_all(bytes).unwrap();
     encoder.finish().0
 }
+
+/// The start of a dump, and more than a pipe holds: a run is under way once it has all been written.
+pub fn more_than_a_pipe() -> Vec<u8> {
+    let mut dump = dump_of((0..3000).map(|number| (format!("page:{number}"), [b'x'; 1000])));
+    dump.truncate(dump.len() - 100);
+    dump
+}

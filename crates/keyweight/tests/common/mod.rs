@@ -9,7 +9,7 @@ mod scratch;
 
 use std::path::{Path, PathBuf};
 
-pub use dumps::{dump, dump_of, family, gzip, lz4, shard, with_checksum, zstd};
+pub use dumps::{dump, dump_of, family, gzip, lz4, more_than_a_pipe, shard, with_checksum, zstd};
 pub use run::{Run, column, json, keyweight, piped, run, text};
 pub use scratch::Scratch;
 

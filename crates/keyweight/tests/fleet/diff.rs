@@ -116,3 +116,14 @@ fn a_hidden_family_does_not_swallow_the_others() {
     let rows = &scratch.json("diff old new --redact")["patterns"];
     assert_eq!(column(rows, "keys_delta"), [890, 5]);
 }
+
+#[test]
+fn sides_that_are_read_at_once_give_what_they_give_in_turn() {
+    let (scratch, pages) = (Scratch::new(), family("page", 0..1200, 500));
+    let with = |sizes: [u32; 2]| [pages.clone(), vec![("page:5000".into(), sizes[0]), ("page:6000".into(), sizes[1])]];
+    scratch.put("old", dump(0, &with([1, 30_000]))).put("new", dump(1, &with([50_000, 2])));
+    let diff = scratch.json("diff old new --threads 2");
+    assert_eq!(diff, scratch.json("diff old new --threads 1"));
+    assert_eq!(column(&diff["keys"], "num_elements_old"), [1, 30_000]);
+    assert_eq!(column(&diff["keys"], "num_elements_new"), [50_000, 2]);
+}

@@ -10,7 +10,7 @@ use std::process::Stdio;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
-use crate::common::{Scratch, read, shard};
+use crate::common::{Scratch, read};
 use crate::specimen::Specimen;
 use crate::{contents, every_command, every_format, run_shell, scratch_with};
 
@@ -53,14 +53,20 @@ fn an_unwritable_target_exits_3_and_stays_as_it_is() {
 }
 
 #[test]
+fn a_name_that_promises_compression_is_refused() {
+    let scratch = scratch();
+    scratch.run("report d -o results/out.json.GZ").assert_refused(2, "never compressed");
+    assert_untouched(&scratch);
+}
+
+#[test]
 fn a_signal_leaves_the_earlier_file_alone() {
-    let (scratch, dump) = (scratch(), shard(1));
+    let (scratch, dump) = (scratch(), crate::common::more_than_a_pipe());
     for line in every_command() {
         for signal in [Signal::SIGINT, Signal::SIGTERM] {
             let line = format!("TMPDIR=results {} -o results/out", line.replace(" d", " -"));
             let mut child = scratch.command(&line).stdin(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-            // More than a pipe holds, so the run is under way once this returns.
-            child.stdin.as_mut().unwrap().write_all(&dump[..600_000]).unwrap();
+            child.stdin.as_mut().unwrap().write_all(&dump).unwrap();
             kill(Pid::from_raw(child.id() as i32), signal).unwrap();
             let status = child.wait().unwrap();
             // A shell has its background jobs ignore Ctrl-C, and the run then ends with its input.

@@ -13,6 +13,12 @@ fn failure(words: &[&str]) -> (i32, String) {
 }
 
 #[test]
+fn an_address_gets_advice_and_its_password_is_not_repeated() {
+    let (code, said) = failure(&["redis://:secret@cache.invalid:6379"]);
+    assert!(code == 3 && said.contains("connects to nothing") && !said.contains("secret"), "{said}");
+}
+
+#[test]
 fn a_bad_dump_gets_one_message_and_leaves_the_output_as_it_was() {
     let good = fs::read(testdata("shop.rdb")).unwrap();
     let mut flipped = good.clone();
@@ -147,8 +153,7 @@ mod linux {
         let path = folder.path().join("keys.csv");
         fs::write(&path, "yesterday").unwrap();
         let mut child = keyweight(&["keys", "-", "-o", path.to_str().unwrap()]).stdin(Stdio::piped()).spawn().unwrap();
-        // More than a pipe holds, so the run is well under way once this returns.
-        child.stdin.as_mut().unwrap().write_all(&fs::read(testdata("shop.rdb")).unwrap()[..600_000]).unwrap();
+        child.stdin.as_mut().unwrap().write_all(&crate::common::more_than_a_pipe()).unwrap();
         child.kill().unwrap();
         child.wait().unwrap();
         assert_eq!((fs::read(&path).unwrap(), fs::read_dir(folder.path()).unwrap().count()), (b"yesterday".into(), 1));

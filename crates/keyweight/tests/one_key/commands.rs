@@ -94,3 +94,11 @@ fn a_name_is_only_data_in_commands_and_in_the_script() {
     let script = output(&["--script"]);
     assert!(script.contains(&format!("\nKEY: bytes = b{literal}\n")) && !script.contains("$(b)"));
 }
+
+#[test]
+fn a_python_file_gets_the_script() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("split.py");
+    assert_eq!(run("plan", &testdata(TYPES), &["hash:many", "-o", path.to_str().unwrap()]).0, 0);
+    assert_eq!(fs::read_to_string(path).unwrap(), run("plan", &testdata(TYPES), &["hash:many", "--script"]).1);
+}

@@ -121,8 +121,14 @@ impl Case {
         cases
     }
 
-    pub fn is_peer(self) -> bool {
-        matches!(self, Self::Checker | Self::RdbCrate(_) | Self::Rdbtools)
+    /// In which of the rounds it runs. The slower a case is and the less depends on it, the fewer.
+    pub fn runs_in(self, round: usize) -> bool {
+        match self {
+            Self::RdbCrate("json" | "protocol") | Self::Rdbtools => round == 0,
+            Self::Keyweight { input: Input::Pipe | Input::Zstd, .. } => round == 0,
+            Self::Keyweight { command, .. } if self == Self::usual(command, Input::File) => true,
+            _ => round.is_multiple_of(2),
+        }
     }
 
     pub fn command(self, subject: &Subject, programs: &Programs) -> Result<Command> {

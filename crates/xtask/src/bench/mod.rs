@@ -21,7 +21,7 @@ use crate::in_repository;
 pub struct Arguments {
     /// Only these workloads, named as in the tables
     workloads: Vec<String>,
-    /// How often each command runs. Peers, which take seconds, run at most three times
+    /// How often each command runs in its first format, from a file. Slower cases run half as often, or once
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u8).range(1..))]
     runs: u8,
     /// Where dumps and peers are kept between runs, about 12 GB [default: target/bench]

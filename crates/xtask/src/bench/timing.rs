@@ -11,8 +11,6 @@ use super::cases::{Case, Input, Subject};
 use super::programs::Programs;
 use super::shapes::Shape;
 
-const MOST_PEER_RUNS: usize = 3;
-
 /// The results on one dump.
 pub struct Timings {
     pub shape: &'static Shape,
@@ -26,10 +24,9 @@ impl Timings {
     pub fn measure(subject: &Subject, cases: &[Case], programs: &Programs, runs: usize) -> Result<Self> {
         let dump_bytes = subject.dump.metadata()?.len();
         let mut timings = Self { shape: subject.shape, dump_bytes, peak_bytes: 0, seconds: HashMap::new() };
-        let peer_stride = runs.div_ceil(MOST_PEER_RUNS);
         for round in 0..runs {
             subject.warm()?;
-            for &case in cases.iter().filter(|case| !case.is_peer() || round % peer_stride == 0) {
+            for &case in cases.iter().filter(|case| case.runs_in(round)) {
                 let (seconds, memory) = run(case, subject, programs)?;
                 timings.seconds.entry(case).or_default().push(seconds);
                 if matches!(case, Case::Keyweight { .. }) {

@@ -153,7 +153,6 @@ impl<'a, V: Visitor<'a>> Run<'_, 'a, V> {
 
     /// Runs a rare step on a copy, so that the hot loop's own position can stay in registers.
     #[inline(always)]
-    #[expect(clippy::needless_match)]
     fn aside(&mut self, step: impl FnOnce(&mut Run<'_, 'a, V>) -> Step) -> Step {
         let mut copy = Run { parser: self.parser, rest: self.rest, end: self.end, visitor: self.visitor };
         let result = step(&mut copy);

@@ -20,6 +20,20 @@ pub fn percent(part: u64, whole: u64) -> String {
     format!("{:.1}%", 100.0 * part as f64 / whole.max(1) as f64)
 }
 
+/// Such as `-12.3%`, for the change from `old` to `new`. What rounds to nothing has no sign.
+///
+/// ```
+/// use keyweight_analysis::units::growth;
+///
+/// assert_eq!([growth(200, 150), growth(200, 201), growth(100_000, 99_999)], ["-25.0%", "+0.5%", "0.0%"]);
+/// ```
+pub fn growth(old: u64, new: u64) -> String {
+    match percent(new.abs_diff(old), old) {
+        nothing if nothing == "0.0%" => nothing,
+        share => format!("{}{share}", if new < old { '-' } else { '+' }),
+    }
+}
+
 /// A number of seconds in whole units, such as `90 minutes` or `3 days`.
 pub fn span(seconds: u64) -> String {
     use crate::time::{DAY, HOUR, YEAR};

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use keyweight_analysis::diff::{Diff, KeyChange, PatternChange, Side};
 use keyweight_analysis::time;
-use keyweight_analysis::units::{bytes, count, counted, percent};
+use keyweight_analysis::units::{bytes, count, counted, growth};
 
 use super::page::Column::{Left, Right};
 use super::page::{Colour, LIST_WIDTH, Page, visible};
@@ -50,7 +50,7 @@ fn overview(page: &mut Page<'_>, diff: &Diff) -> io::Result<()> {
             return format!("{}, unchanged", unit(new));
         }
         let (sign, size) = (if new < old { '-' } else { '+' }, new.abs_diff(old));
-        let relative = if old > 0 { format!(" ({sign}{})", percent(size, old)) } else { String::new() };
+        let relative = if old > 0 { format!(" ({})", growth(old, new)) } else { String::new() };
         let rate = per_day.map(|rate| format!(", or {} a day", signed(rate, unit))).unwrap_or_default();
         format!("{} to {}: {sign}{}{relative}{rate}", unit(old), unit(new), unit(size))
     };
@@ -95,7 +95,7 @@ fn families(page: &mut Page<'_>, rows: &[PatternChange]) -> io::Result<()> {
     page.heading("Key families, by allocated bytes")?;
     let columns =
         [Right("change"), Right("a day"), Right("old"), Right("new"), Right("keys"), Left("status"), Left("pattern")];
-    page.table(&columns, rows.iter().map(cells))
+    page.sparse_table(&columns, rows.iter().map(cells))
 }
 
 fn keys(page: &mut Page<'_>, rows: &[KeyChange]) -> io::Result<()> {
@@ -103,7 +103,7 @@ fn keys(page: &mut Page<'_>, rows: &[KeyChange]) -> io::Result<()> {
     let cells = |row: &KeyChange| {
         let size = |size: Option<u64>| size.map_or_else(|| "(cut)".into(), bytes);
         let length = row.num_elements_old.zip(row.num_elements_new);
-        let mut cells = vec![
+        vec![
             format!("{}{}", if row.approximate { "≈" } else { "" }, signed(row.size_in_bytes_delta, bytes)),
             row.size_in_bytes_per_day.map(|rate| signed(rate, bytes)).unwrap_or_default(),
             size(row.size_in_bytes_old),
@@ -111,12 +111,11 @@ fn keys(page: &mut Page<'_>, rows: &[KeyChange]) -> io::Result<()> {
             length.and_then(|(old, new)| new.checked_signed_diff(old)).map(|by| signed(by, count)).unwrap_or_default(),
             row.status.as_str().into(),
             row.data_type.clone(),
-        ];
-        cells.extend(has_databases.then(|| row.database.to_string()));
-        cells.push(visible(&row.key));
-        cells
+            if has_databases { row.database.to_string() } else { String::new() },
+            visible(&row.key),
+        ]
     };
-    let mut columns = vec![
+    let columns = [
         Right("change"),
         Right("a day"),
         Right("old"),
@@ -124,11 +123,11 @@ fn keys(page: &mut Page<'_>, rows: &[KeyChange]) -> io::Result<()> {
         Right("length"),
         Left("status"),
         Left("type"),
+        Right("db"),
+        Left("key"),
     ];
-    columns.extend(has_databases.then_some(Right("db")));
-    columns.push(Left("key"));
     page.heading("Big keys, by MEMORY USAGE")?;
-    page.table(&columns, rows.iter().map(cells))?;
+    page.sparse_table(&columns, rows.iter().map(cells))?;
     if rows.iter().any(|row| row.approximate) {
         page.paragraph(
             "  ",

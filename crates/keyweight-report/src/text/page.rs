@@ -95,6 +95,14 @@ impl<'o> Page<'o> {
         self.line(&textwrap::fill(text, options.word_splitter(textwrap::WordSplitter::NoHyphenation)))
     }
 
+    /// The same as [`table`](Self::table), without the columns that are empty in every row.
+    pub fn sparse_table(&mut self, columns: &[Column], rows: impl Iterator<Item = Vec<String>>) -> io::Result<()> {
+        let rows = Vec::from_iter(rows);
+        let used = Vec::from_iter((0..columns.len()).filter(|&place| rows.iter().any(|row| !row[place].is_empty())));
+        let rows = rows.iter().map(|row| used.iter().map(|&place| row[place].clone()).collect());
+        self.table(&Vec::from_iter(used.iter().map(|&place| columns[place])), rows)
+    }
+
     /// A table without rules. Only the last column is cut to fit.
     pub fn table(&mut self, columns: &[Column], rows: impl IntoIterator<Item = Vec<String>>) -> io::Result<()> {
         if self.is_markdown {

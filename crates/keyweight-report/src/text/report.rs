@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use keyweight_analysis::report::{KeyRow, Report, Source, TypeRow, WhatIf};
-use keyweight_analysis::units::{bytes, count, counted, percent};
+use keyweight_analysis::units::{bytes, count, counted, growth, percent};
 use keyweight_analysis::{Weight, time};
 
 use super::page::Column::{Left, Right};
@@ -108,8 +108,7 @@ fn what_if(page: &mut Page<'_>, report: &Report, recorded: &WhatIf) -> io::Resul
     }
     let row = |what: &str, now: u64, then: u64| {
         let (sign, change) = (if then < now { '-' } else { '+' }, then.abs_diff(now));
-        let (difference, relative) = (format!("{sign}{}", bytes(change)), format!("{sign}{}", percent(change, now)));
-        vec![bytes(now), bytes(then), difference, relative, what.into()]
+        vec![bytes(now), bytes(then), format!("{sign}{}", bytes(change)), growth(now, then), what.into()]
     };
     let by_type = recorded.types.iter().map(|now| {
         let then = report.types.iter().find(|then| then.data_type == now.data_type);

@@ -19,3 +19,13 @@ pub(crate) fn padded(name: &[u8]) -> [u8; BLOCK] {
     };
     value.to_le_bytes()
 }
+
+/// Zeros and the start of a name, and then the rest of it in whole blocks. Checksums are several times quicker on those
+/// than on single bytes.
+#[inline(always)]
+pub(crate) fn right_aligned(name: &[u8]) -> ([u8; BLOCK], &[[u8; BLOCK]]) {
+    let blocks = name.get(1..).unwrap_or_default().as_rchunks().1;
+    let start = u128::from_le_bytes(name.first_chunk().copied().unwrap_or_else(|| padded(name)));
+    let zeros = (blocks.len() + 1) * BLOCK - name.len();
+    (start.unbounded_shl(8 * zeros as u32).to_le_bytes(), blocks)
+}

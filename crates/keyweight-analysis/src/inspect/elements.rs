@@ -3,7 +3,7 @@
 use keyweight_rdb::{DataType, Element, Fault, Key, Storage, Str};
 use serde::Serialize;
 
-use super::names::{NameRow, Patterns};
+use super::names::{NameCounter, NameRow, Patterns};
 use super::spread::{Series, Spread, Top};
 use super::walk::{Depth, HEAD_BYTES, Sides, Walker};
 use super::{Context, seconds_between};
@@ -117,7 +117,9 @@ pub(super) struct Elements<'c> {
     data_type: DataType,
     seen: u64,
     sizes: Sizes,
-    pub patterns: Option<Patterns>,
+    counter: Option<NameCounter>,
+    /// A helper has only the counter.
+    patterns: Option<Patterns>,
     scores: Option<(f64, f64)>,
     /// A skip list is saved from its highest score down, though before Redis 4.0 in no order.
     is_reversed: bool,
@@ -139,33 +141,87 @@ impl<'c> Elements<'c> {
             DataType::List | DataType::Array if has_values => (Some(Patterns::new(false, top)), true),
             _ => (None, has_values),
         };
-        let elements = Self {
+        let is_reversed = key.data_type == DataType::SortedSet && key.storage == Storage::Elements;
+        let empty = Self::empty(context, key.data_type, is_reversed, patterns.as_ref());
+        (Self { patterns, ..empty }, Walker::new(Depth::Head, if reads_values { Depth::Head } else { Depth::Length }))
+    }
+
+    fn empty(context: Context<'c>, data_type: DataType, is_reversed: bool, patterns: Option<&Patterns>) -> Self {
+        Self {
             context,
-            data_type: key.data_type,
+            data_type,
             seen: 0,
-            sizes: Sizes::new(top),
-            patterns,
+            sizes: Sizes::new(context.options.top),
+            counter: patterns.map(Patterns::counter),
+            patterns: None,
             scores: None,
-            is_reversed: key.data_type == DataType::SortedSet && key.storage == Storage::Elements,
+            is_reversed,
             is_ranked: true,
             expiries: None,
             expiring: 0,
             expired: 0,
             ttls: Series::default(),
-        };
-        (elements, Walker::new(Depth::Head, if reads_values { Depth::Head } else { Depth::Length }))
+        }
+    }
+
+    /// One for later parts of the same value, on another thread.
+    pub fn helper(&self) -> Self {
+        Self::empty(self.context, self.data_type, self.is_reversed, self.patterns.as_ref())
+    }
+
+    /// Takes what depends on order from a helper that has had the next part.
+    pub fn absorb(&mut self, helper: &mut Self) {
+        self.catch_up();
+        if let Some((patterns, counter)) = self.patterns.as_mut().zip(helper.counter.as_mut()) {
+            patterns.absorb(counter);
+        }
+        if let Some((min, max)) = helper.scores.take() {
+            self.is_ranked &= helper.is_ranked;
+            self.add_scores(min, max);
+        }
+        let before = if self.is_ordered() { self.seen } else { 0 };
+        let placed = |large: LargeElement| LargeElement { index: large.index.map(|index| before + index), ..large };
+        self.sizes.largest.absorb(&mut helper.sizes.largest, placed);
+        self.seen += std::mem::take(&mut helper.seen);
+    }
+
+    /// Takes all the rest from a helper.
+    pub fn retire(&mut self, helper: Self) {
+        self.catch_up();
+        if let Some((patterns, counter)) = self.patterns.as_mut().zip(helper.counter) {
+            patterns.retire(counter);
+        }
+        self.sizes.elements.merge(&helper.sizes.elements);
+        self.sizes.fields.merge(&helper.sizes.fields);
+        self.sizes.values.merge(&helper.sizes.values);
+        if let Some((earliest, latest)) = helper.expiries {
+            self.widen_expiries(earliest, latest);
+        }
+        (self.expiring, self.expired) = (self.expiring + helper.expiring, self.expired + helper.expired);
+        self.ttls.merge(&helper.ttls);
+    }
+
+    #[inline(never)]
+    fn catch_up(&mut self) {
+        if let Some((patterns, counter)) = self.patterns.as_mut().zip(self.counter.as_mut()) {
+            patterns.absorb(counter);
+        }
+    }
+
+    fn is_ordered(&self) -> bool {
+        matches!(self.data_type, DataType::List | DataType::SortedSet)
     }
 
     pub fn add(&mut self, element: &Element<'_>, sides: &mut Sides) -> Result<(), Fault> {
+        const NAMES_IN_BATCH: u64 = 512;
+
         let bytes = self.sizes.add_sides(element);
         self.sizes.elements.add(bytes);
-        if let Some(patterns) = &mut self.patterns {
-            patterns.add(element, bytes, sides)?;
+        if let Some(counter) = &mut self.counter {
+            counter.add(element, bytes, sides)?;
         }
         if let Some(score) = element.score()? {
-            let (min, max) = self.scores.unwrap_or((score, score));
-            self.is_ranked &= if self.is_reversed { score <= min } else { score >= max };
-            self.scores = Some((min.min(score), max.max(score)));
+            self.add_scores(score, score);
         }
         if let Some(expiry) = element.expiry {
             self.add_expiry(expiry);
@@ -175,12 +231,28 @@ impl<'c> Elements<'c> {
             self.sizes.largest.insert(bytes, large);
         }
         self.seen += 1;
+        if self.seen.is_multiple_of(NAMES_IN_BATCH) {
+            self.catch_up();
+        }
         Ok(())
     }
 
+    /// Takes the range of the scores that come next.
+    #[inline(always)]
+    fn add_scores(&mut self, low: f64, high: f64) {
+        let first = if self.is_reversed { high } else { low };
+        let (min, max) = self.scores.unwrap_or((first, first));
+        self.is_ranked &= if self.is_reversed { high <= min } else { low >= max };
+        self.scores = Some((min.min(low), max.max(high)));
+    }
+
+    fn widen_expiries(&mut self, from: i64, to: i64) {
+        let (earliest, latest) = self.expiries.unwrap_or((from, to));
+        self.expiries = Some((earliest.min(from), latest.max(to)));
+    }
+
     fn add_expiry(&mut self, expiry: i64) {
-        let (earliest, latest) = self.expiries.unwrap_or((expiry, expiry));
-        self.expiries = Some((earliest.min(expiry), latest.max(expiry)));
+        self.widen_expiries(expiry, expiry);
         self.expiring += 1;
         match self.context.saved_at {
             Some(now) if expiry <= now => self.expired += 1,
@@ -193,10 +265,9 @@ impl<'c> Elements<'c> {
     fn describe(&self, element: &Element<'_>, bytes: u64, sides: &mut Sides) -> Result<LargeElement, Fault> {
         let Context { naming, options, .. } = self.context;
         let value = options.values.then_some(element.value);
-        let is_ordered = matches!(self.data_type, DataType::List | DataType::SortedSet);
         Ok(LargeElement {
             bytes,
-            index: element.index.or(is_ordered.then_some(self.seen)),
+            index: element.index.or(self.is_ordered().then_some(self.seen)),
             id: None,
             field: element.field.map(|field| sides.field.head(field).map(|head| naming.other(head))).transpose()?,
             value: value.map(|value| sides.value.head(value).map(name::escape)).transpose()?,
@@ -212,7 +283,10 @@ impl<'c> Elements<'c> {
             let rank = |index| if self.is_reversed { self.seen - 1 - index } else { index };
             element.index = element.index.filter(|_| self.is_ranked).map(rank);
         }
-        contents.patterns = self.patterns.map(Patterns::finish).unwrap_or_default();
+        if let Some((mut patterns, counter)) = self.patterns.zip(self.counter) {
+            patterns.retire(counter);
+            contents.patterns = patterns.finish();
+        }
         contents.scores = self.scores.map(|(min, max)| Scores { min: score_text(min), max: score_text(max) });
         contents.field_ttls = self.expiries.map(|(earliest, latest)| FieldTtls {
             fields: self.expiring,

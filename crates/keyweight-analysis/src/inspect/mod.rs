@@ -21,15 +21,16 @@ mod ids;
 mod lookout;
 mod lookup;
 mod names;
+mod reading;
 mod spread;
 mod stream;
 pub(crate) mod walk;
 
 use std::io::Read;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 
 pub use elements::{Contents, FieldTtls, LargeElement, Scores};
-use keyweight_rdb::{DataType, Element, Fault, Item, Key, Str};
+use keyweight_rdb::DataType;
 pub use lookup::{LookupError, Place};
 pub use names::NameRow;
 use serde::{Serialize, Serializer};
@@ -37,17 +38,14 @@ pub use spread::Spread;
 pub use stream::{ConsumerDetails, GroupDetails, Id, StreamDetails};
 pub use walk::HEAD_BYTES;
 
-use self::elements::Elements;
 use self::lookout::Watcher;
 use self::lookup::NearNames;
-use self::names::Patterns;
-use self::stream::Stream;
-use self::walk::Walker;
-use crate::big::{Bigness, Thresholds};
+use self::reading::Reading;
+use crate::big::Bigness;
 use crate::memory::{Assumptions, Encoding, Estimate};
 use crate::naming::Naming;
-use crate::scan::{Dump, Follower, KeyStats, Scan};
-use crate::{Error, name, slot, time};
+use crate::scan::{Follower, Scan};
+use crate::{Error, name};
 
 /// How much to show.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -163,21 +161,21 @@ impl Inspector {
 
     /// Reads a dump to its end. Its filter says in which databases to look.
     pub fn add_dump<R: Read + Send>(&mut self, scan: Scan<R>) -> Result<(), Error> {
-        self.add_dump_seeing(scan, |_| {}, &mut ()).map(|_| ())
+        self.add_dump_seeing(scan, |_| {}, ()).map(drop)
     }
 
-    /// The same, and shows `see` every name and `also` the key. Returns whether the dump has the key.
-    pub(crate) fn add_dump_seeing<R: Read + Send>(
+    /// The same, and shows `see` every name and `also` the key. Gives that back if the dump has the key.
+    pub(crate) fn add_dump_seeing<R: Read + Send, F: Follower>(
         &mut self,
         scan: Scan<R>,
         see: impl Fn(&[u8]) + Sync,
-        also: &mut impl Follower,
-    ) -> Result<bool, Error> {
+        also: F,
+    ) -> Result<Option<F>, Error> {
         let wants_near = AtomicBool::new(self.found.is_none() && !self.naming.is_redacted());
         let context = Context { naming: &self.naming, options: self.options, saved_at: scan.dump().saved_at() };
-        let mut reading = Reading { context, wants_near: &wants_near, body: None, compressed_bytes: None };
-        let followed =
-            scan.follow(&self.name, &mut (&mut reading, also), || Watcher::new(&self.name, &wants_near, &see))?;
+        let mut followers = (Reading::new(context, &wants_near), also);
+        let watcher = || Watcher { wanted: &self.name, wants_near: &wants_near, see: &see, near: NearNames::default() };
+        let followed = scan.follow(&self.name, &mut followers, watcher)?;
 
         let dump = &followed.scanned.dump;
         for database in followed.databases {
@@ -185,11 +183,12 @@ impl Inspector {
             let places = if is_wanted { &mut self.places } else { &mut self.other_places };
             places.push(Place { source: dump.name.clone(), database });
         }
-        followed.lookouts.into_iter().for_each(|watcher| self.near.merge(watcher.retire(&mut reading)));
+        followed.lookouts.into_iter().for_each(|watcher| self.near.merge(watcher.near));
         self.notices.extend(followed.scanned.notices());
-        let Some(stats) = followed.stats else { return Ok(false) };
+        let Some(stats) = followed.stats else { return Ok(None) };
+        let (reading, also) = followers;
         self.found = Some(reading.finish(&self.name, &stats, dump));
-        Ok(true)
+        Ok(Some(also))
     }
 
     /// What the reader should know of the dumps so far, whether or not they have the key.
@@ -228,114 +227,4 @@ impl Context<'_> {
 /// 0 if the end comes first, as it can since a dump has its time in whole seconds.
 fn seconds_between(start_ms: i64, end_ms: i64) -> u64 {
     u64::try_from(end_ms.saturating_sub(start_ms) / 1000).unwrap_or(0)
-}
-
-struct Reading<'c> {
-    context: Context<'c>,
-    wants_near: &'c AtomicBool,
-    body: Option<(Body<'c>, Walker)>,
-    /// `Some` for a string.
-    compressed_bytes: Option<u64>,
-}
-
-enum Body<'c> {
-    Elements(Box<Elements<'c>>),
-    Stream(Box<Stream<'c>>),
-}
-
-impl Follower for Reading<'_> {
-    fn begin(&mut self, key: &Key<'_>) {
-        self.wants_near.store(false, Ordering::Relaxed);
-        self.compressed_bytes = (key.data_type == DataType::String).then_some(0);
-        self.body = match key.data_type {
-            DataType::Module(_) | DataType::Bitmap => None,
-            DataType::Stream => {
-                let (stream, walker) = Stream::new(self.context);
-                Some((Body::Stream(Box::new(stream)), walker))
-            }
-            _ => {
-                let (elements, walker) = Elements::new(self.context, key);
-                Some((Body::Elements(Box::new(elements)), walker))
-            }
-        };
-    }
-
-    fn item(&mut self, item: Item<'_>) -> Result<(), Fault> {
-        if let Some(compressed_bytes) = &mut self.compressed_bytes {
-            *compressed_bytes += compressed_len(&item);
-        }
-        let Some((body, walker)) = &mut self.body else { return Ok(()) };
-        walker.walk(item, &mut |item, sides| match (&mut *body, item) {
-            (Body::Elements(elements), Item::Element(element)) => elements.add(element, sides),
-            (Body::Stream(stream), Item::Element(element)) => stream.add(element, sides),
-            (Body::Stream(stream), Item::Stream(item)) => stream.item(item),
-            _ => Ok(()),
-        })
-    }
-
-    #[inline(always)]
-    fn element(&mut self, element: &Element<'_>) -> Result<(), Fault> {
-        if let (Some((Body::Elements(elements), walker)), None) = (&mut self.body, self.compressed_bytes)
-            && let Some(sides) = walker.sides_if_plain(element)
-        {
-            return elements.add(element, sides);
-        }
-        self.item(Item::Element(*element))
-    }
-}
-
-fn compressed_len(item: &Item<'_>) -> u64 {
-    match item {
-        Item::Chunk(chunk) if chunk.compressed => chunk.bytes.len() as u64,
-        Item::Element(Element { value: Str::Lzf { stored, .. }, .. }) => stored.len() as u64,
-        _ => 0,
-    }
-}
-
-impl Reading<'_> {
-    fn patterns(&mut self) -> Option<(&mut Patterns, &Walker)> {
-        let Some((Body::Elements(elements), walker)) = &mut self.body else { return None };
-        Some((elements.patterns.as_mut()?, walker))
-    }
-
-    fn finish(self, name: &[u8], stats: &KeyStats, dump: &Dump) -> Inspection {
-        let (contents, stream) = match self.body {
-            Some((Body::Elements(elements), _)) => (elements.finish(), None),
-            Some((Body::Stream(stream), _)) => {
-                let (contents, details) = stream.finish();
-                (contents, Some(details))
-            }
-            None => (Contents::default(), None),
-        };
-        let longest = match (contents.field_bytes, contents.value_bytes) {
-            (Some(fields), Some(values)) => fields.max.max(values.max),
-            _ => contents.element_bytes.map_or(0, |elements| elements.max),
-        };
-        let Context { naming, saved_at, .. } = self.context;
-        let left = |(expiry, now): (i64, i64)| expiry.saturating_sub(now).saturating_add(999).div_euclid(1000);
-        let key = KeyFacts {
-            database: stats.database,
-            data_type: stats.data_type,
-            key: naming.key(name),
-            size_in_bytes: stats.footprint.size_in_bytes,
-            encoding: stats.footprint.encoding,
-            num_elements: stats.elements,
-            len_largest_element: stats.elements.map(|_| longest),
-            expiry: stats.expiry.map(time::rfc3339),
-            ttl_seconds: stats.expiry.zip(saved_at).map(left),
-            allocated_bytes: stats.footprint.allocated_bytes,
-            serialized_bytes: stats.serialized_bytes,
-            estimate: stats.footprint.estimate,
-            severity: Thresholds::default().judge(stats),
-            idle_seconds: stats.idle_seconds,
-            frequency: stats.frequency,
-            slot: slot::slot_of(name),
-            hash_tag: slot::hash_tag(name).map(|tag| naming.other(tag)),
-            source: dump.name.clone(),
-            saved_at: saved_at.map(time::rfc3339),
-            model: dump.model.assumptions(),
-        };
-        let compressed_bytes = self.compressed_bytes.filter(|&bytes| bytes > 0);
-        Inspection { key, contents, compressed_bytes, stream, notices: Vec::new() }
-    }
 }

@@ -54,16 +54,6 @@ pub(super) fn rows(mut shares: Vec<(String, Share)>, mut rest: Share, top: usize
     all.map(|(pattern, Share { elements, bytes })| NameRow { pattern, elements, bytes }).collect()
 }
 
-pub(super) struct Patterns {
-    collector: Collector<Share>,
-    own: NameCounter,
-    waiting: usize,
-    top: usize,
-    /// Whether another counter has taken the names that come next.
-    is_relieved: bool,
-    retired: Vec<NameCounter>,
-}
-
 /// Counts names by their patterns, on any thread.
 pub(super) struct NameCounter {
     worker: Worker<Share>,
@@ -74,12 +64,8 @@ pub(super) struct NameCounter {
 }
 
 impl NameCounter {
-    fn new(collector: &Collector<Share>, wants_patterns: bool) -> Self {
-        Self { worker: collector.worker(), batch: Batch::default(), wants_patterns, unmatched: Share::default() }
-    }
-
     /// Counts the field name or the member of an element that has `bytes` in all.
-    #[inline(never)]
+    #[inline(always)]
     pub fn add(&mut self, element: &Element<'_>, bytes: u64, sides: &mut Sides) -> Result<(), Fault> {
         let (side, name) = match &element.field {
             Some(name) => (&mut sides.field, name),
@@ -94,57 +80,42 @@ impl NameCounter {
     }
 }
 
+/// Learns patterns from what its counters could not match.
+pub(super) struct Patterns {
+    collector: Collector<Share>,
+    top: usize,
+    retired: Vec<NameCounter>,
+}
+
 impl Patterns {
     /// With `conceals`, patterns keep only the structure that many names share.
     pub fn new(conceals: bool, top: usize) -> Self {
-        let collector = Collector::new(&Options { redact: conceals, ..Options::default() });
         Self {
-            own: NameCounter::new(&collector, top > 0),
-            collector,
-            waiting: 0,
+            collector: Collector::new(&Options { redact: conceals, ..Options::default() }),
             top,
-            is_relieved: false,
             retired: Vec::new(),
         }
     }
 
-    #[inline(always)]
-    pub fn add(&mut self, element: &Element<'_>, bytes: u64, sides: &mut Sides) -> Result<(), Fault> {
-        const NAMES_IN_BATCH: usize = 512;
-        if self.is_relieved {
-            return Ok(());
-        }
-        self.waiting += 1;
-        if self.waiting == NAMES_IN_BATCH {
-            self.catch_up();
-        }
-        self.own.add(element, bytes, sides)
+    /// It must be [retired](Self::retire).
+    pub fn counter(&self) -> NameCounter {
+        let (worker, batch, unmatched) = (self.collector.worker(), Batch::default(), Share::default());
+        NameCounter { worker, batch, wants_patterns: self.top > 0, unmatched }
     }
 
-    fn catch_up(&mut self) {
-        self.collector.absorb(&mut self.own.batch);
-        self.waiting = 0;
+    /// Takes the names that come next.
+    pub fn absorb(&mut self, counter: &mut NameCounter) {
+        self.collector.absorb(&mut counter.batch);
     }
 
-    /// A counter for another thread, if that is worth its while. It must be [retired](Self::retire).
-    pub fn helper(&self) -> Option<NameCounter> {
-        (self.top > 0).then(|| NameCounter::new(&self.collector, true))
+    pub fn retire(&mut self, mut counter: NameCounter) {
+        self.absorb(&mut counter);
+        self.retired.push(counter);
     }
 
-    /// Says which helper, if any, has counted the names that come next.
-    pub fn relieve(&mut self, helper: Option<&mut NameCounter>) {
-        self.catch_up();
-        self.is_relieved = helper.map(|helper| self.collector.absorb(&mut helper.batch)).is_some();
-    }
-
-    pub fn retire(&mut self, helper: NameCounter) {
-        self.retired.push(helper);
-    }
-
-    pub fn finish(mut self) -> Vec<NameRow> {
-        self.catch_up();
+    pub fn finish(self) -> Vec<NameRow> {
         let mut rest = Share::default();
-        let counters = self.retired.into_iter().chain([self.own]).inspect(|counter| rest.merge(counter.unmatched));
+        let counters = self.retired.into_iter().inspect(|counter| rest.merge(counter.unmatched));
         let families = self.collector.finish(counters.map(|counter| counter.worker)).rows;
         rows(families.into_iter().map(|(pattern, share)| (pattern.to_string(), share)).collect(), rest, self.top)
     }

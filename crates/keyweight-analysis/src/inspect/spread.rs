@@ -44,6 +44,12 @@ impl Series {
         self.total = self.total.saturating_add(number);
     }
 
+    pub fn merge(&mut self, other: &Self) {
+        self.histogram.merge(&other.histogram);
+        (self.min, self.max) = (self.min.min(other.min), self.max.max(other.max));
+        self.total = self.total.saturating_add(other.total);
+    }
+
     /// `None` without numbers.
     pub fn spread(&self) -> Option<Spread> {
         let Self { min, max, total, .. } = *self;
@@ -57,21 +63,32 @@ impl Series {
 pub(super) struct Top<T> {
     limit: usize,
     entries: Vec<(u64, T)>,
+    /// The least score that can get in.
+    bar: u64,
 }
 
 impl<T> Top<T> {
     pub fn new(limit: usize) -> Self {
-        Self { limit, entries: Vec::new() }
+        Self { limit, entries: Vec::new(), bar: if limit == 0 { u64::MAX } else { 0 } }
     }
 
     #[inline(always)]
     pub fn admits(&self, score: u64) -> bool {
-        self.entries.len() < self.limit || self.entries.last().is_some_and(|(lowest, _)| score > *lowest)
+        score >= self.bar
     }
 
     pub fn insert(&mut self, score: u64, entry: T) {
         self.entries.insert(self.entries.partition_point(|(other, _)| *other >= score), (score, entry));
         self.entries.truncate(self.limit);
+        if let Some((lowest, _)) = self.entries.last().filter(|_| self.entries.len() == self.limit) {
+            self.bar = lowest.saturating_add(1);
+        }
+    }
+
+    /// Takes the entries of `later`, each after `adapt`, and tells it what to beat from now on.
+    pub fn absorb(&mut self, later: &mut Self, adapt: impl Fn(T) -> T) {
+        later.entries.drain(..).for_each(|(score, entry)| self.insert(score, adapt(entry)));
+        later.bar = self.bar;
     }
 
     pub fn into_entries(self) -> impl Iterator<Item = T> {

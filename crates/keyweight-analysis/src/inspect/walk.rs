@@ -1,13 +1,28 @@
 //! The elements of one value, without ever holding a long string whole.
 
+use std::sync::LazyLock;
+
 use crc::{CRC_32_ISO_HDLC, Crc, Digest, Table};
 use keyweight_rdb::{Chunk, Decoder, Element, Event, Fault, Item, Scratch, Stop, Str};
+
+use crate::block::{self, BLOCK};
 
 /// How much of a field, member or value is shown or searched for a pattern.
 pub const HEAD_BYTES: usize = 1024;
 
 /// The CRC-32 of zlib, `java.util.zip` and Go's `crc32.ChecksumIEEE`.
 pub(crate) static CRC32: Crc<u32, Table<16>> = Crc::<u32, Table<16>>::new(&CRC_32_ISO_HDLC);
+
+/// Zeros in front change the checksum by an amount that depends on the length alone.
+#[inline(always)]
+fn crc32_of(text: &[u8]) -> u32 {
+    static OF_ZEROS: LazyLock<[u32; BLOCK + 1]> =
+        LazyLock::new(|| std::array::from_fn(|len| CRC32.checksum(&[0; BLOCK][..len])));
+    match (block::right_aligned(text), &*OF_ZEROS) {
+        ((only, []), of_zeros) => CRC32.checksum(&only) ^ of_zeros[BLOCK] ^ of_zeros[text.len()],
+        _ => CRC32.checksum(text),
+    }
+}
 
 /// How much of a string is wanted. What is not wanted is not inflated.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -104,7 +119,7 @@ impl Side {
     pub fn checksum(&mut self, text: Str<'_>) -> Result<u32, Fault> {
         match text {
             Str::Chunked { .. } => self.digest.take().map(|digest| digest.finalize()).ok_or(Fault::Chunked),
-            _ => Ok(CRC32.checksum(text.read(&mut self.scratch)?)),
+            _ => Ok(crc32_of(text.read(&mut self.scratch)?)),
         }
     }
 

@@ -94,15 +94,36 @@ impl Source {
     }
 }
 
+/// Some of a table's elements. Their order does not matter.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Members {
+    pub count: u64,
+    strings: Cost,
+    /// A skip list's nodes, in [`FRACTION`]s of a byte.
+    nodes: u64,
+}
+
+impl Members {
+    /// Takes one, and leaves out any expiry that it has.
+    #[inline(always)]
+    pub fn add(&mut self, model: &Model, element: &Element<'_>) {
+        let len = length(&element.value);
+        self.count += 1;
+        if let Some(field) = &element.field {
+            self.strings += model.pair(length(field), len);
+        } else if element.stored_score.is_some() {
+            self.nodes = self.nodes.saturating_add(model.sorted_member(len));
+        } else {
+            self.strings += model.string(len);
+        }
+    }
+}
+
 /// The elements of one collection, as a table's and, while it is small, as a blob's.
 #[derive(Debug, Default)]
 pub(super) struct Collection {
     source: Source,
-    count: u64,
-    /// The strings of a table.
-    strings: Cost,
-    /// A skip list's nodes, in [`FRACTION`]s of a byte.
-    nodes: u64,
+    members: Members,
     expiries: ExpiryIndex,
     /// Whether `packing` has seen every element. It is given up on once an element is longer than `longest_packed`.
     is_packing: bool,
@@ -116,9 +137,9 @@ impl Collection {
     pub fn begin(&mut self, model: &Model, source: Source, count: u64) {
         let limits = source.kind.limits(model);
         let entries = limits.entries.max(if source.kind == Kind::Set { model.settings.intset_entries } else { 0 });
-        (self.source, self.count, self.strings, self.nodes) = (source, 0, Cost::default(), 0);
-        // Past its limits, only a sorted set's table does not depend on how it would have been packed.
-        let reach = if self.ignores_cliffs && source.kind == Kind::SortedSet { 1 } else { NEAR };
+        (self.source, self.members) = (source, Members::default());
+        // A hash past the assumed limit may have been packed under a higher one, which changes its table.
+        let reach = if self.ignores_cliffs && !(source.kind == Kind::Hash && model.keeps_encodings) { 1 } else { NEAR };
         self.is_packing = source.container.is_some() || count <= entries.saturating_mul(reach);
         self.longest_packed = match source.container {
             Some(_) => u64::MAX,
@@ -131,24 +152,28 @@ impl Collection {
 
     #[inline(always)]
     pub fn element(&mut self, model: &Model, element: &Element<'_>) {
-        let len = length(&element.value);
-        self.count += 1;
-        if let Some(field) = &element.field {
-            self.strings += match element.expiry {
-                Some(expiry) if self.source.has_expiries => {
-                    self.expiries.add(model, expiry);
-                    model.work_out_pair(length(field), len, true)
-                }
-                _ => model.pair(length(field), len),
-            };
-        } else if element.stored_score.is_some() {
-            self.nodes = self.nodes.saturating_add(model.sorted_member(len));
-        } else {
-            self.strings += model.string(len);
+        match (element.expiry, &element.field) {
+            (Some(expiry), Some(field)) if self.source.has_expiries => {
+                self.expiries.add(model, expiry);
+                self.members.count += 1;
+                self.members.strings += model.work_out_pair(length(field), length(&element.value), true);
+            }
+            _ => self.members.add(model, element),
         }
         if self.is_packing {
             self.pack(model, element);
         }
+    }
+
+    /// Whether all that matters of the elements to come is their sum.
+    pub fn takes_sums(&self) -> bool {
+        !self.is_packing && !self.source.has_expiries
+    }
+
+    pub fn add_sum(&mut self, sum: Members) {
+        self.members.count += sum.count;
+        self.members.strings += sum.strings;
+        self.members.nodes = self.members.nodes.saturating_add(sum.nodes);
     }
 
     #[inline(always)]
@@ -166,7 +191,7 @@ impl Collection {
         let packed = self.packed(model);
         // A table that a load would pack has shrunk or had lower limits, and the dump does not say how large it was.
         let shrunk = packed.is_some() && model.keeps_encodings && self.source.container.is_none();
-        let doubt = Estimate::Rough.when(shrunk || self.source.is_foreign || self.count == 0);
+        let doubt = Estimate::Rough.when(shrunk || self.source.is_foreign || self.members.count == 0);
         if let Some((value, encoding)) = packed.filter(|_| !shrunk) {
             return (key + value).labelled(encoding, doubt);
         }
@@ -178,7 +203,7 @@ impl Collection {
 
     /// The blob that a load makes of it, if any.
     fn packed(&self, model: &Model) -> Option<(Cost, Encoding)> {
-        let Self { source, packing, count, .. } = self;
+        let Self { source, packing, members: Members { count, .. }, .. } = self;
         let within = *count <= source.kind.limits(model).entries && packing.first_long.is_none();
         let packs = match source.container {
             _ if !self.is_packing => false,
@@ -201,7 +226,7 @@ impl Collection {
 
     /// The table's buckets, and whether they are certain.
     fn shape(&self, model: &Model) -> (Shape, bool) {
-        let (line, count) = (&model.line, self.count.min(LARGEST));
+        let (line, count) = (&model.line, self.members.count.min(LARGEST));
         let presized = Shape::sized_for(line.tables.design, count);
         let replay = |steps: &[Step]| Shape::after(line.tables.design, line.loader.reserve_shrinks, steps);
         let from_blob = self.source.container.is_some();
@@ -235,7 +260,7 @@ impl Collection {
     fn conversion(&self, model: &Model, position: u64) -> [Step; 4] {
         const NOTHING: Step = Insert(0);
         let loader = &model.line.loader;
-        let (count, rest) = (self.count, self.count - position - 1);
+        let (count, rest) = (self.members.count, self.members.count - position - 1);
         let first = if loader.presizes_hash { Reserve(position) } else { NOTHING };
         let second = match loader.second_reserve {
             SecondReserve::Rest if rest > 4 => Reserve(rest),
@@ -253,7 +278,8 @@ impl Collection {
         let table = kind.table(model);
         let header = Cost { reported: table.header, held: model.round(table.header + table.metadata) };
         let mut fixed = header + Cost::both(shape.bucket_bytes());
-        let mut elements = self.strings + Cost::both(self.nodes.saturating_add(FRACTION / 2) / FRACTION);
+        let mut elements =
+            self.members.strings + Cost::both(self.members.nodes.saturating_add(FRACTION / 2) / FRACTION);
         let mut random = kind == Kind::SortedSet || table.entries == Entries::CollidingReported;
         let colliding = || (COLLIDING_ENTRY as f64 * shape.collisions()).round() as u64;
         match table.entries {
@@ -278,7 +304,7 @@ impl Collection {
     }
 
     pub fn cliff(&self, model: &Model, key: Cost) -> Option<Cliff> {
-        let Self { source, packing, count, .. } = self;
+        let Self { source, packing, members: Members { count, .. }, .. } = self;
         if !self.is_packing || self.packed(model).is_some() {
             return None;
         }

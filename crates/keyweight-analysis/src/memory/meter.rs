@@ -3,7 +3,7 @@
 use keyweight_rdb::{Container, DataType, Element, Fault, Item, Key, Packed, Scratch, Storage, Str, StreamItem};
 
 use super::array::Array;
-use super::collection::{Collection, Kind, Source};
+use super::collection::{Collection, Kind, Members, Source};
 use super::facts::FieldExpiries;
 use super::footprint::{Cliff, Cost, Encoding, Estimate, Footprint};
 use super::list::List;
@@ -132,6 +132,15 @@ impl Meter {
                 self.opaque += Cost::both(if is_number { 8 } else { length(&element.value) });
             }
         }
+    }
+
+    /// Whether the elements to come may be given to [`add_sum`](Self::add_sum) instead, in any order.
+    pub(crate) fn takes_sums(&self) -> bool {
+        matches!(self.route, Route::Collection) && self.collection.takes_sums()
+    }
+
+    pub(crate) fn add_sum(&mut self, sum: Members) {
+        self.collection.add_sum(sum);
     }
 
     /// Takes a blob, of which `count` is the [`Packed::count`]. It is unpacked only if the load changes it.

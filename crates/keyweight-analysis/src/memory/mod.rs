@@ -50,6 +50,7 @@ mod stream;
 mod table;
 
 pub use allocator::{Quantum, QuantumError};
+pub(crate) use collection::Members;
 pub use config::ConfigError;
 pub use footprint::{Cliff, Encoding, Estimate, Footprint, Limit};
 pub use meter::Meter;

@@ -7,7 +7,7 @@ use keyweight_rdb::{DataType, Element, Fault, Item, Key, Scratch, Storage, Str};
 use super::names::shard_name;
 use super::split::{Balance, MOST_SHARDS, Rule, Shard, Split};
 use crate::inspect::walk::{Depth, Sides, Walker};
-use crate::memory::{Footprint, Meter, Model};
+use crate::memory::{Footprint, Members, Meter, Model};
 use crate::scan::Follower;
 use crate::{Weight, name, slot};
 
@@ -39,13 +39,15 @@ struct Hands {
     dealt: u64,
     /// A meter and a count of elements for each shard.
     shards: Vec<(Meter, u64)>,
+    /// What a helper has for each shard, in place of that.
+    sums: Vec<Members>,
     is_hyperloglog: bool,
 }
 
 impl Dealer {
     pub fn new(model: Model, prefix: Vec<u8>, aim: Aim) -> Self {
-        let (key, rule, count, dealt, shards, is_hyperloglog) = Default::default();
-        let hands = Hands { model, prefix, aim, key, rule, count, dealt, shards, is_hyperloglog };
+        let (key, rule, count, dealt, shards, sums, is_hyperloglog) = Default::default();
+        let hands = Hands { model, prefix, aim, key, rule, count, dealt, shards, sums, is_hyperloglog };
         Self { walker: Walker::default(), hands }
     }
 
@@ -97,6 +99,20 @@ impl Follower for Dealer {
             None => self.item(Item::Element(*element)),
         }
     }
+
+    fn helper(&self) -> Option<Self> {
+        let Hands { model, prefix, shards, rule: Some(Rule::Crc32 { .. }), .. } = &self.hands else { return None };
+        let walker = self.walker.twin().filter(|_| shards.iter().all(|(meter, _)| meter.takes_sums()))?;
+        let (model, prefix, sums) = (model.clone(), prefix.clone(), vec![Members::default(); shards.len()]);
+        Some(Self { walker, hands: Hands { model, prefix, shards: Vec::new(), sums, ..self.hands } })
+    }
+
+    fn retire(&mut self, helper: Self) {
+        for ((meter, elements), sum) in self.hands.shards.iter_mut().zip(helper.hands.sums) {
+            meter.add_sum(sum);
+            *elements += sum.count;
+        }
+    }
 }
 
 impl Hands {
@@ -107,7 +123,10 @@ impl Hands {
             (Some(Rule::Crc32 { modulo }), Some(field)) => u64::from(sides.field.checksum(*field)? % modulo as u32),
             (Some(Rule::Crc32 { modulo }), None) => u64::from(sides.value.checksum(element.value)? % modulo as u32),
         };
-        if index >= self.shards.len() as u64 {
+        if let Some(sum) = self.sums.get_mut(index as usize) {
+            sum.add(&self.model, element);
+            return Ok(());
+        } else if index >= self.shards.len() as u64 {
             self.open_shards(index + 1);
         }
         let (meter, elements) = &mut self.shards[index as usize];
@@ -165,7 +184,8 @@ impl Hands {
         let (name, mut meter) = (shard_name(&self.prefix, index), Meter::default());
         if let Some(mut shard) = self.key.map(|key| key.renamed(Str::Plain(&name))) {
             // The count only tells the meter whether a shard could be small enough to pack, so a low guess is safe.
-            (shard.storage, shard.count) = (Storage::Elements, self.count / shards / 2);
+            (shard.storage, shard.count) = (Storage::Elements, (self.count / shards / 2).saturating_sub(32));
+            meter.ignore_cliffs();
             meter.begin(&self.model, &shard);
         }
         meter

@@ -148,8 +148,8 @@ impl Planner {
     /// Reads a dump to its end. Its filter says in which databases to look for the key. Names are taken in all of them.
     pub fn add_dump<R: Read + Send>(&mut self, scan: Scan<R>) -> Result<(), Error> {
         let aim = Aim::Guess(self.options.shards);
-        let mut dealer = Dealer::new(model_for_new_keys(scan.dump()), self.prefix.so_far(), aim);
-        if self.inspector.add_dump_seeing(scan, |name| self.prefix.see(name), &mut dealer)? {
+        let dealer = Dealer::new(model_for_new_keys(scan.dump()), self.prefix.so_far(), aim);
+        if let Some(dealer) = self.inspector.add_dump_seeing(scan, |name| self.prefix.see(name), dealer)? {
             self.found = Some((self.dumps, dealer));
         }
         self.dumps += 1;

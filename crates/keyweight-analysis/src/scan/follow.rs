@@ -9,6 +9,8 @@ use super::{Dump, KeyStats, Scan, Scanned, Worker};
 use crate::{Error, pipeline};
 
 /// Takes the wanted key, in file order.
+///
+/// A key may span thousands of batches. Those that lie wholly inside it go to helpers, in parallel, if it has any.
 pub(crate) trait Follower: Send {
     fn begin(&mut self, key: &Key<'_>);
 
@@ -16,6 +18,28 @@ pub(crate) trait Follower: Send {
 
     fn element(&mut self, element: &Element<'_>) -> Result<(), Fault> {
         self.item(Item::Element(*element))
+    }
+
+    /// One that can take any later batch of this key in its place.
+    fn helper(&self) -> Option<Self>
+    where
+        Self: Sized,
+    {
+        None
+    }
+
+    /// Takes what depends on order from a helper, in the turn of the batch that the helper has had.
+    fn absorb(&mut self, _helper: &mut Self)
+    where
+        Self: Sized,
+    {
+    }
+
+    /// Takes all the rest from a helper, after the last batch.
+    fn retire(&mut self, _helper: Self)
+    where
+        Self: Sized,
+    {
     }
 }
 
@@ -25,38 +49,53 @@ impl Follower for () {
     fn item(&mut self, _: Item<'_>) -> Result<(), Fault> {
         Ok(())
     }
+
+    fn helper(&self) -> Option<Self> {
+        Some(())
+    }
 }
 
-impl<A: Follower, B: Follower> Follower for (&mut A, &mut B) {
+impl<A: Follower, B: Follower> Follower for (A, B) {
     fn begin(&mut self, key: &Key<'_>) {
         self.0.begin(key);
         self.1.begin(key);
     }
 
+    #[inline(never)]
     fn item(&mut self, item: Item<'_>) -> Result<(), Fault> {
         self.0.item(item.clone()).and_then(|()| self.1.item(item))
     }
 
+    #[inline(always)]
     fn element(&mut self, element: &Element<'_>) -> Result<(), Fault> {
-        self.0.element(element).and_then(|()| self.1.element(element))
+        self.0.element(element)?;
+        self.1.element(element)
+    }
+
+    fn helper(&self) -> Option<Self> {
+        let second = self.1.helper()?;
+        Some((self.0.helper()?, second))
+    }
+
+    fn absorb(&mut self, helper: &mut Self) {
+        self.0.absorb(&mut helper.0);
+        self.1.absorb(&mut helper.1);
+    }
+
+    fn retire(&mut self, helper: Self) {
+        self.0.retire(helper.0);
+        self.1.retire(helper.1);
     }
 }
 
-/// What is done with a batch ahead of its turn. Each batch under way has its own.
-pub(crate) trait Lookout<F>: Send {
-    /// Takes the name of every key.
-    fn see(&mut self, _name: &[u8]) {}
-
-    /// Takes every batch in which no key begins.
-    fn run_ahead(&mut self, _batch: &Batch) -> Result<(), Error> {
-        Ok(())
-    }
-
-    /// Is called just before the follower gets a batch that continues its key.
-    fn hand_over(&mut self, _batch: &Batch, _follower: &mut F) {}
+/// Takes the name of every key, in no order. Each batch under way has its own.
+pub(crate) trait Lookout: Send {
+    fn see(&mut self, name: &[u8]);
 }
 
-impl<F> Lookout<F> for () {}
+impl Lookout for () {
+    fn see(&mut self, _: &[u8]) {}
+}
 
 /// The outcome of [`Scan::follow`].
 pub(crate) struct Followed<L> {
@@ -70,30 +109,37 @@ pub(crate) struct Followed<L> {
 
 impl<R: Read + Send> Scan<R> {
     /// Weighs the first key called `name` that passes the filter, and gives it to `follower`. The whole dump is verified.
-    pub(crate) fn follow<F: Follower, L: Lookout<F>>(
+    pub(crate) fn follow<F: Follower, L: Lookout>(
         mut self,
         name: &[u8],
         follower: &mut F,
         new_lookout: impl Fn() -> L,
     ) -> Result<Followed<L>, Error> {
-        let lane = |_| Lane { lookout: new_lookout(), databases: Vec::new(), scratch: Scratch::default() };
+        let lane =
+            |_| Lane { lookout: new_lookout(), helper: None, databases: Vec::new(), scratch: Scratch::default() };
         let mut lanes: Vec<_> = (0..self.parallelism.workers()).map(lane).collect();
         let mut databases = Vec::new();
         let (dump, mut scale, mut kept, mut stage) = (&self.dump, Scale::default(), Kept(None), Stage::Before);
 
-        let work = |Lane { lookout, databases, scratch }: &mut Lane<L>, batch: &Batch| match batch.begins_key() {
-            true => {
-                Ok(batch.visit(&mut Names { wanted: name, databases, scratch, see: &mut |name| lookout.see(name) })?)
+        let work = |lane: &mut Lane<F, L>, batch: &Batch| {
+            if let Some(helper) = lane.helper_for(batch) {
+                batch.visit(&mut Ahead(helper))?;
+            } else if batch.begins_key() {
+                let Lane { lookout, databases, scratch, .. } = lane;
+                batch.visit(&mut Names { wanted: name, databases, scratch, lookout })?;
             }
-            false => lookout.run_ahead(batch),
+            Ok(())
         };
-        let commit = |lane: &mut Lane<L>, batch: &Batch| {
-            if stage == Stage::Within {
-                lane.lookout.hand_over(batch, follower);
-            }
-            if stage == Stage::Within || !lane.databases.is_empty() {
+        let commit = |lane: &mut Lane<F, L>, batch: &Batch| {
+            if let Some(helper) = lane.helper_for(batch) {
+                follower.absorb(helper);
+                Weigher::new(dump, &mut scale, &mut kept).continue_key(batch, &[])?;
+            } else if stage == Stage::Within || !lane.databases.is_empty() {
                 let (weigher, scratch) = (Weigher::new(dump, &mut scale, &mut kept), &mut lane.scratch);
                 batch.visit(&mut Closely { name, dump, stage: &mut stage, weigher, follower, scratch })?;
+                if stage == Stage::Within && lane.helper.is_none() {
+                    lane.helper = batch.inside_key().and_then(|key| Some((key, follower.helper()?)));
+                }
             }
             databases.append(&mut lane.databases);
             Ok(())
@@ -102,27 +148,48 @@ impl<R: Read + Send> Scan<R> {
 
         let trailer = self.reader.trailer().expect("the pipeline ends at the trailer or at an error").clone();
         let scanned = Scanned { dump: self.dump, trailer, skipped_keys: 0, ended_early: false };
-        Ok(Followed {
-            scanned,
-            databases,
-            stats: kept.0,
-            lookouts: lanes.into_iter().map(|lane| lane.lookout).collect(),
-        })
+        let (helpers, lookouts): (Vec<_>, _) = lanes.into_iter().map(|lane| (lane.helper, lane.lookout)).unzip();
+        helpers.into_iter().flatten().for_each(|(_, helper)| follower.retire(helper));
+        Ok(Followed { scanned, databases, stats: kept.0, lookouts })
     }
 }
 
-struct Lane<L> {
+/// Neighbours belong to different threads, so they must not share a cache line.
+#[repr(align(128))]
+struct Lane<F, L> {
     lookout: L,
+    /// With the [`Batch::inside_key`] of the wanted key.
+    helper: Option<(u64, F)>,
     /// Where the current batch has the name.
     databases: Vec<u32>,
     scratch: Scratch,
+}
+
+impl<F, L> Lane<F, L> {
+    fn helper_for(&mut self, batch: &Batch) -> Option<&mut F> {
+        self.helper.as_mut().filter(|(key, _)| Some(*key) == batch.inside_key()).map(|(_, helper)| helper)
+    }
+}
+
+/// Gives a helper its batch.
+struct Ahead<'h>(&'h mut dyn Follower);
+
+impl Visitor<'_> for Ahead<'_> {
+    fn visit(&mut self, event: Event<'_>) -> Result<(), Stop> {
+        if let Event::Item(item) = event { Ok(self.0.item(item)?) } else { Ok(()) }
+    }
+
+    #[inline(always)]
+    fn element(&mut self, element: Element<'_>) -> Result<(), Stop> {
+        Ok(self.0.element(&element)?)
+    }
 }
 
 struct Names<'n> {
     wanted: &'n [u8],
     databases: &'n mut Vec<u32>,
     scratch: &'n mut Scratch,
-    see: &'n mut dyn FnMut(&[u8]),
+    lookout: &'n mut dyn Lookout,
 }
 
 impl Visitor<'_> for Names<'_> {
@@ -134,7 +201,7 @@ impl Visitor<'_> for Names<'_> {
     #[inline(always)]
     fn key(&mut self, key: Key<'_>) -> Result<(), Stop> {
         let name = key.name.read(self.scratch)?;
-        (self.see)(name);
+        self.lookout.see(name);
         if name == self.wanted {
             self.databases.push(key.database);
         }

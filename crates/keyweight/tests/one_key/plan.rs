@@ -1,4 +1,6 @@
+use keyweight_analysis::pipeline::Parallelism;
 use keyweight_analysis::plan::{Plan, PlanOptions, Planner, Rule, Strategy};
+use keyweight_analysis::scan::{Scan, ScanOptions};
 
 use crate::{Recorded, bytes, id, list, recorded};
 
@@ -87,4 +89,44 @@ fn a_trim_keeps_exactly_what_some_group_still_needs() {
         checked += 1;
     }
     assert!(checked >= 9, "{checked}");
+}
+
+/// The recorded keys are so small that their shards stay packed, and so are dealt on one thread.
+#[test]
+fn shards_that_are_tables_get_the_size_of_such_a_key_on_any_number_of_threads() {
+    const SET: u8 = 2;
+    const HASH: u8 = 4;
+    const SORTED_SET: u8 = 5;
+    let names = Vec::from_iter((0..9000).map(|number| format!("{}{number}", "m".repeat(1 + number % 50))));
+    for type_byte in [SET, HASH, SORTED_SET] {
+        let plan_of = |key: &str, names: &[&String], shards, threads: usize, batch_bytes| {
+            let text = |text: &str| [&[text.len() as u8], text.as_bytes()].concat();
+            let mut file = [&b"REDIS0003"[..], &[type_byte], &text(key), &[0x80]].concat();
+            file.extend((names.len() as u32).to_be_bytes());
+            for name in names {
+                file.extend(text(name));
+                file.extend(
+                    [(HASH, text(name)), (SORTED_SET, vec![0; 8])]
+                        .into_iter()
+                        .filter(|it| it.0 == type_byte)
+                        .flat_map(|it| it.1),
+                );
+            }
+            file.push(0xff);
+            let parallelism = Parallelism::new(threads.try_into().unwrap()).with_batch_bytes(batch_bytes);
+            let mut planner = Planner::new(key.as_bytes(), PlanOptions { shards: Some(shards), keep_tag: false });
+            planner
+                .add_dump(Scan::open("dump", &file[..], &ScanOptions { parallelism, ..Default::default() }).unwrap())
+                .unwrap();
+            planner.draft().unwrap().take_plan().unwrap()
+        };
+        let all = Vec::from_iter(&names);
+        let plan = plan_of("k", &all, 3, 2, 2000);
+        assert_eq!(plan, plan_of("k", &all, 3, 1, 1 << 20));
+        for (index, shard) in (0..).zip(plan.split.unwrap().shards) {
+            let own = Vec::from_iter(names.iter().filter(|name| crc32(name.as_bytes()) % 3 == index));
+            let alone = plan_of(&shard.key, &own, 1, 1, 1 << 20).key;
+            assert_eq!((shard.num_elements, shard.size_in_bytes), (own.len() as u64, alone.size_in_bytes));
+        }
+    }
 }

@@ -14,17 +14,6 @@ pub(super) const NULL: i64 = i64::MIN;
 const EARLIEST_EXPIRY: i64 = -62_135_596_800_000;
 const LATEST_EXPIRY: i64 = 253_402_300_799_999;
 
-#[derive(Clone, Copy)]
-pub(super) struct Row {
-    /// The integer columns, in their order.
-    pub numbers: [i64; 10],
-    kind: Kind,
-    /// Its place in the naming's patterns.
-    pub pattern: Option<u32>,
-    /// How much of [`Rows::keys`] is its own.
-    pub key_bytes: usize,
-}
-
 /// The words of a row that are the same for many keys.
 #[derive(Clone, Copy, PartialEq)]
 struct Kind {
@@ -33,11 +22,18 @@ struct Kind {
     estimate: Estimate,
 }
 
+/// Column by column.
 #[derive(Default)]
 pub(super) struct Rows {
-    pub list: Vec<Row>,
-    /// The printed names one after another.
+    /// The integer columns, in their order.
+    pub numbers: [Vec<i64>; 10],
+    /// A worker's rows have these, and a block has their [`places`](Block::places) instead.
+    kinds: Vec<Kind>,
+    /// Places in the naming's patterns, if that column is wanted.
+    pub patterns: Vec<Option<u32>>,
+    /// The printed names one after another, and the length of each.
     pub keys: Vec<u8>,
+    pub key_lens: Vec<i64>,
 }
 
 impl Rows {
@@ -52,27 +48,35 @@ impl Rows {
 
         let footprint = key.footprint;
         let number = |number: u64| number.try_into().unwrap_or(i64::MAX);
-        self.list.push(Row {
-            numbers: [
-                key.database.into(),
-                number(footprint.size_in_bytes),
-                key.elements.map_or(NULL, number),
-                key.longest.map_or(NULL, number),
-                key.expiry.map_or(NULL, |expiry| expiry.clamp(EARLIEST_EXPIRY, LATEST_EXPIRY)),
-                number(footprint.allocated_bytes),
-                number(key.serialized_bytes),
-                key.idle_seconds.map_or(NULL, number),
-                key.frequency.map_or(NULL, i64::from),
-                if naming.is_redacted() { NULL } else { slot::slot_of(name).into() },
-            ],
-            kind: Kind { data_type: key.data_type, encoding: footprint.encoding, estimate: footprint.estimate },
-            pattern: has_pattern.then(|| naming.family(name)).flatten().map(|row| row as u32),
-            key_bytes: self.keys.len() - before,
-        });
+        let numbers = [
+            key.database.into(),
+            number(footprint.size_in_bytes),
+            key.elements.map_or(NULL, number),
+            key.longest.map_or(NULL, number),
+            key.expiry.map_or(NULL, |expiry| expiry.clamp(EARLIEST_EXPIRY, LATEST_EXPIRY)),
+            number(footprint.allocated_bytes),
+            number(key.serialized_bytes),
+            key.idle_seconds.map_or(NULL, number),
+            key.frequency.map_or(NULL, i64::from),
+            if naming.is_redacted() { NULL } else { slot::slot_of(name).into() },
+        ];
+        self.numbers.iter_mut().zip(numbers).for_each(|(column, number)| column.push(number));
+        self.kinds.push(Kind { data_type: key.data_type, encoding: footprint.encoding, estimate: footprint.estimate });
+        if has_pattern {
+            self.patterns.push(naming.family(name).map(|row| row as u32));
+        }
+        self.key_lens.push((self.keys.len() - before) as i64);
+    }
+
+    pub fn len(&self) -> usize {
+        self.key_lens.len()
     }
 
     pub fn clear(&mut self) {
-        self.list.clear();
+        self.numbers.iter_mut().for_each(Vec::clear);
+        self.kinds.clear();
+        self.patterns.clear();
+        self.key_lens.clear();
         self.keys.clear();
         self.keys.shrink_to(2 * Block::MOST_KEY_BYTES);
     }
@@ -126,7 +130,9 @@ impl Block {
     }
 
     fn after(words: Words) -> Self {
-        let rows = Rows { list: Vec::with_capacity(Self::MOST_ROWS), keys: Vec::with_capacity(Self::MOST_KEY_BYTES) };
+        let column = || Vec::with_capacity(Self::MOST_ROWS);
+        let (numbers, keys) = (std::array::from_fn(|_| column()), Vec::with_capacity(Self::MOST_KEY_BYTES));
+        let rows = Rows { numbers, keys, key_lens: column(), ..Rows::default() };
         Self { rows, words, places: Vec::with_capacity(Self::MOST_ROWS) }
     }
 
@@ -135,19 +141,30 @@ impl Block {
         std::mem::replace(self, Self::after(self.words.clone()))
     }
 
-    /// Takes rows and their keys off the front of the slices, and says whether that has filled the block.
-    pub fn fill(&mut self, rows: &mut &[Row], keys: &mut &[u8]) -> bool {
-        let (mut taken, mut key_bytes, mut is_full) = (0, 0, false);
-        while let Some(Row { kind, key_bytes: own, .. }) = rows.get(taken).filter(|_| !is_full) {
-            self.places.push(self.words.places(*kind));
-            (taken, key_bytes) = (taken + 1, key_bytes + own);
-            is_full = self.places.len() == Self::MOST_ROWS || self.rows.keys.len() + key_bytes >= Self::MOST_KEY_BYTES;
+    /// Takes the rows after `taken`, and says whether that has filled the block.
+    pub fn fill(&mut self, rows: &Rows, taken: &mut Taken) -> bool {
+        let (start, mut is_full) = (*taken, false);
+        while taken.rows < rows.len() && !is_full {
+            self.places.push(self.words.places(rows.kinds[taken.rows]));
+            *taken = Taken { rows: taken.rows + 1, key_bytes: taken.key_bytes + rows.key_lens[taken.rows] as usize };
+            let key_bytes = self.rows.keys.len() + taken.key_bytes - start.key_bytes;
+            is_full = self.places.len() == Self::MOST_ROWS || key_bytes >= Self::MOST_KEY_BYTES;
         }
-        self.rows.list.extend_from_slice(&rows[..taken]);
-        self.rows.keys.extend_from_slice(&keys[..key_bytes]);
-        (*rows, *keys) = (&rows[taken..], &keys[key_bytes..]);
+        let range = start.rows..taken.rows;
+        let columns =
+            self.rows.numbers.iter_mut().zip(&rows.numbers).chain([(&mut self.rows.key_lens, &rows.key_lens)]);
+        columns.for_each(|(own, theirs)| own.extend_from_slice(&theirs[range.clone()]));
+        self.rows.patterns.extend_from_slice(rows.patterns.get(range).unwrap_or_default());
+        self.rows.keys.extend_from_slice(&rows.keys[start.key_bytes..taken.key_bytes]);
         is_full
     }
+}
+
+/// How much of a worker's rows has gone into blocks.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Taken {
+    rows: usize,
+    key_bytes: usize,
 }
 
 fn place<T: PartialEq>(known: &mut Vec<T>, word: T) -> u32 {

@@ -1,6 +1,6 @@
 //! Gathering pages into row groups.
 
-use std::io::Write;
+use std::io::{BufWriter, Write};
 
 use bytes::Bytes;
 use keyweight_analysis::naming::Naming;
@@ -18,7 +18,7 @@ const MOST_GROUP_BYTES: usize = 8 << 20;
 const MOST_GROUP_ROWS: usize = 1 << 20;
 
 pub(super) struct File<W: Write + Send> {
-    writer: SerializedFileWriter<W>,
+    writer: SerializedFileWriter<BufWriter<W>>,
     contents: Vec<Content>,
     /// The open row group, whose rows are all from one dump. Its buffers are reused, since the allocator would keep a
     /// freed set of them for each thread.
@@ -30,6 +30,8 @@ pub(super) struct File<W: Write + Send> {
 
 impl<W: Write + Send> File<W> {
     pub fn new(layout: &Layout, out: W) -> Result<Self> {
+        // The library copies column chunks in pieces of 8 KiB.
+        let out = BufWriter::with_capacity(128 << 10, out);
         let writer = SerializedFileWriter::new(out, layout.schema.root_schema_ptr(), layout.properties.clone())?;
         let chunks = layout.contents.iter().map(|_| Vec::new()).collect();
         Ok(Self { writer, contents: layout.contents.clone(), chunks, words: Words::default(), rows: 0, bytes: 0 })

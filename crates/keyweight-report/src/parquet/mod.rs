@@ -18,7 +18,7 @@ use keyweight_analysis::naming::Naming;
 use keyweight_analysis::scan::{Dump, KeyStats, Scan, Scanned, Sink, Worker};
 use parquet::errors::ParquetError;
 
-use self::block::{Block, Rows};
+use self::block::{Block, Rows, Taken};
 use self::file::File;
 use self::pages::{Layout, Pages};
 
@@ -98,7 +98,7 @@ impl<W: Write + Send> DumpRows<'_, '_, W> {
     }
 
     fn finish(mut self) -> Result<(), ParquetError> {
-        if !self.open.rows.list.is_empty() {
+        if self.open.rows.len() > 0 {
             self.seal();
         }
         self.shop.encode_all_but(0);
@@ -118,8 +118,8 @@ impl<'s, W: Write + Send> Sink for DumpRows<'s, '_, W> {
         /// Blocks pile up only where batches have too few keys to encode them.
         const MOST_WAITING: usize = 4;
 
-        let (mut rows, mut keys) = (&worker.rows.list[..], &worker.rows.keys[..]);
-        while self.open.fill(&mut rows, &mut keys) {
+        let mut taken = Taken::default();
+        while self.open.fill(&worker.rows, &mut taken) {
             self.seal();
         }
         worker.rows.clear();
@@ -140,7 +140,7 @@ impl Worker for RowMaker<'_> {
     fn add(&mut self, name: &[u8], key: &KeyStats) {
         self.rows.add(name, key, self.shop.naming, self.shop.layout.has_pattern);
         // Not at the first key: one that spans batches comes alone, while all other threads wait for their turn.
-        if self.rows.list.len() == 2 {
+        if self.rows.len() == 2 {
             self.shop.encode_all_but(0);
         }
     }

@@ -14,7 +14,7 @@ use parquet::file::writer::{SerializedPageWriter, TrackedWrite};
 use parquet::schema::parser::parse_message_type;
 use parquet::schema::types::{ColumnDescPtr, SchemaDescriptor};
 
-use super::block::{Block, NULL, Row, Words};
+use super::block::{Block, NULL, Words};
 use super::encodings::{push_deltas, push_places, push_plain, push_presence};
 use crate::rows::COLUMNS;
 
@@ -83,30 +83,31 @@ impl Layout {
     }
 
     pub fn encode(&self, block: Block) -> Result<Pages> {
-        let (rows, mut values, mut next_number) = (&block.rows.list, Vec::new(), 0..);
+        let (rows, mut values, mut numbers) = (&block.rows, Vec::new(), block.rows.numbers.iter());
         let column = |(&content, column): (&Content, &ColumnDescPtr)| {
             let mut page = Vec::new();
             let places = |column: usize| block.places.iter().map(move |places| places[column]);
             match content {
                 Content::Number => {
-                    let place = next_number.next().unwrap_or_default();
-                    let present = gather(rows, place, &mut values);
+                    let all = numbers.next().expect("a row has a number for each such column");
+                    let mut present = &all[..];
                     if column.max_def_level() > 0 {
-                        push_presence(rows, present.len(), |row| row.numbers[place] != NULL, &mut page);
+                        present = without_nulls(all, &mut values);
+                        push_presence(all, present.len(), |&number| number != NULL, &mut page);
                     }
                     push_deltas(present, &mut page);
                 }
                 Content::Key => {
-                    push_deltas(&Vec::from_iter(rows.iter().map(|row| row.key_bytes as i64)), &mut page);
-                    page.extend_from_slice(&block.rows.keys);
+                    push_deltas(&rows.key_lens, &mut page);
+                    page.extend_from_slice(&rows.keys);
                 }
                 Content::Type => push_places(places(0), &mut page),
                 Content::Encoding => push_places(places(1), &mut page),
                 Content::Estimate => push_places(places(2), &mut page),
-                Content::Source => push_places(rows.iter().map(|_| 0), &mut page),
+                Content::Source => push_places(std::iter::repeat_n(0, rows.len()), &mut page),
                 Content::Pattern => {
-                    let patterns = rows.iter().filter_map(|row| row.pattern);
-                    push_presence(rows, patterns.clone().count(), |row| row.pattern.is_some(), &mut page);
+                    let patterns = rows.patterns.iter().flatten().copied();
+                    push_presence(&rows.patterns, patterns.clone().count(), Option::is_some, &mut page);
                     push_places(patterns, &mut page);
                 }
             }
@@ -124,13 +125,17 @@ impl Layout {
     }
 }
 
-/// One of each row's numbers, without the nulls. Those come in no order, so they take no branch.
-fn gather<'v>(rows: &[Row], place: usize, values: &'v mut Vec<i64>) -> &'v [i64] {
-    values.resize(rows.len(), 0);
+/// Most columns are all null or all present. In the others nulls come in no order, so they take no branch.
+fn without_nulls<'v>(all: &'v [i64], values: &'v mut Vec<i64>) -> &'v [i64] {
+    match all.iter().filter(|&&number| number == NULL).count() {
+        0 => return all,
+        nulls if nulls == all.len() => return &[],
+        _ => values.resize(all.len(), 0),
+    }
     let mut present = 0;
-    for row in rows {
-        values[present] = row.numbers[place];
-        present += usize::from(row.numbers[place] != NULL);
+    for &number in all {
+        values[present] = number;
+        present += usize::from(number != NULL);
     }
     &values[..present]
 }

@@ -1,16 +1,13 @@
 //! Cluster slots and hash tags.
 
 use crc::{CRC_16_XMODEM, Crc, Table};
-use crc_fast::CrcAlgorithm;
 use wide::u8x16;
 
-use crate::block::BLOCK;
+use crate::block::{self, BLOCK};
 
 /// How many slots a cluster has.
 pub const SLOTS: usize = 16384;
 
-/// Beyond this, carry-less multiplication repays the cost of setting it up.
-const LONGEST_BY_TABLE: usize = 128;
 static CRC16: Crc<u16, Table<BLOCK>> = Crc::<u16, Table<BLOCK>>::new(&CRC_16_XMODEM);
 
 /// The text between a name's first `{` and the next `}`, unless it is empty. Keys with the same tag share a slot.
@@ -57,14 +54,19 @@ fn between_braces(name: &[u8]) -> Option<&[u8]> {
 #[inline]
 pub fn slot_of(name: &[u8]) -> u16 {
     let text = hash_tag(name).unwrap_or(name);
-    if text.len() > LONGEST_BY_TABLE {
-        return crc_fast::checksum(CrcAlgorithm::Crc16Xmodem, text) as u16 % SLOTS as u16;
-    }
-    // The library is quick on whole blocks only, and zeros in front do not change this checksum.
-    let mut blocks = [0; LONGEST_BY_TABLE];
-    let end = text.len().next_multiple_of(BLOCK);
-    blocks[end - text.len()..end].copy_from_slice(text);
-    CRC16.checksum(&blocks[..end]) % SLOTS as u16
+    // Zeros in front do not change this checksum.
+    let (first, blocks) = block::right_aligned(text);
+    blocks.iter().fold(crc_after(0, &first), crc_after) % SLOTS as u16
+}
+
+/// The library's step for a block, which its `update` wraps in a call and two loops.
+#[inline(always)]
+fn crc_after(crc: u16, block: &[u8; BLOCK]) -> u16 {
+    let share = |place: usize, byte: u8| CRC16.table()[BLOCK - 1 - place][usize::from(byte)];
+    let [high, low] = crc.to_be_bytes();
+    (2..BLOCK).fold(0, |sum, place| sum ^ share(place, block[place]))
+        ^ share(0, block[0] ^ high)
+        ^ share(1, block[1] ^ low)
 }
 
 #[cfg(test)]

@@ -91,7 +91,7 @@ impl<'a> Str<'a> {
     pub fn as_int(&self) -> Option<i64> {
         match *self {
             Self::Int(number) => Some(number),
-            Self::Plain(text @ [.., b'0'..=b'9']) if text.len() <= 20 => parse_canonical(text),
+            Self::Plain(text) if text.len() <= 20 && ends_in_digits(text) => parse_canonical(text),
             _ => None,
         }
     }
@@ -159,6 +159,16 @@ fn float_text(number: f64) -> String {
     }
 }
 
+/// A quick test that every number passes. One digit would let through most hexadecimal text, and unpredictably.
+#[inline(always)]
+fn ends_in_digits(text: &[u8]) -> bool {
+    const ONES: u64 = u64::from_ne_bytes([1; 8]);
+    match text.last_chunk() {
+        Some(&last) if text.len() > last.len() => u64::from_ne_bytes(last) & (0xf0 * ONES) == 0x30 * ONES,
+        _ => text.last().is_some_and(u8::is_ascii_digit),
+    }
+}
+
 #[inline]
 fn parse_canonical(text: &[u8]) -> Option<i64> {
     match text {
@@ -189,10 +199,16 @@ mod tests {
 
     #[test]
     fn only_canonical_decimals_are_integers() {
-        for (text, number) in [("0", 0), ("5000000000", 5_000_000_000), ("-9223372036854775808", i64::MIN)] {
+        for (text, number) in [
+            ("0", 0),
+            ("-1234567", -1_234_567),
+            ("-12345678", -12_345_678),
+            ("5000000000", 5_000_000_000),
+            ("-9223372036854775808", i64::MIN),
+        ] {
             assert_eq!(Str::Plain(text.as_bytes()).as_int(), Some(number));
         }
-        for text in ["", "-", "-0", "007", "+1", " 1", "1 ", "1.0", "1x1", "9223372036854775808"] {
+        for text in ["", "-", "-0", "007", "+1", " 1", "1 ", "1.0", "1x1", "1234:6789", "9223372036854775808"] {
             assert_eq!(Str::Plain(text.as_bytes()).as_int(), None, "{text}");
         }
     }

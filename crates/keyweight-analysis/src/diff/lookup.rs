@@ -10,6 +10,7 @@ use super::keys::{Held, Identity, Listed, can_pair};
 use crate::family::Redactor;
 use crate::report::Report;
 use crate::scan::{Dump, KeyStats, Sink, Worker};
+use crate::summary::Census;
 use crate::{Error, name};
 
 /// Tells a key that is new or gone from one that was merely small. Run it over each dump of one side, and give it to
@@ -32,6 +33,15 @@ impl Lookup {
         let wanted: HashSet<_> = missing.filter_map(|((_, name), _)| name::unescape(name.as_bytes()).ok()).collect();
         let is_needed = can_pair(own, other) && ours.floor.is_some() && !wanted.is_empty();
         is_needed.then(|| Self { wanted: Arc::new(wanted), redactor, id: Vec::new(), found: BTreeMap::new() })
+    }
+
+    /// Takes the answers from the census of a side's only dump, if it has them all. No pass may follow if it did.
+    pub fn settle(&mut self, census: &Census) -> bool {
+        let Some(keys) = census.find(&self.wanted).filter(|_| self.redactor.is_none()) else { return false };
+        for (name, database, weight, elements) in keys {
+            self.found.entry((database, name::escape(name))).or_default().add(Held { weight, elements });
+        }
+        true
     }
 
     /// `None` if the key was not looked for.

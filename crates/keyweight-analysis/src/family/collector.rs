@@ -75,6 +75,10 @@ impl Classifier {
         self.row(key).map(|row| &self.patterns[row])
     }
 
+    pub(crate) fn rules(&self) -> Arc<RuleSet> {
+        Arc::clone(&self.rules)
+    }
+
     /// The pattern of each row.
     pub fn patterns(&self) -> &[Pattern] {
         &self.patterns

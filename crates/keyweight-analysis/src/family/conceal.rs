@@ -119,7 +119,7 @@ pub(super) fn private_text(groups: &mut Vec<Group>, first_words: &FirstWords, se
 pub(super) struct FirstWords(HashSet<Vec<Symbol>>);
 
 impl FirstWords {
-    pub fn note(&mut self, groups: &[Group], sources: &[Source], alphabet: &Alphabet) {
+    pub fn note<'s>(&mut self, groups: &[Group], sources: &[Source<'s>], alphabet: &Alphabet) {
         const MOST_WORDS: usize = 20_000;
         const LONGEST_WORD: usize = 64;
 
@@ -127,8 +127,9 @@ impl FirstWords {
         let leads_with_word =
             |group: &&Group| group.outline.symbols.iter().find(|symbol| !symbol.is_mark()) == Some(&Symbol::WORD);
         for Group { outline, members, .. } in groups.iter().filter(leads_with_word) {
-            let words = members.iter().filter_map(|&member| reader.values(sources[member as usize], outline, &[0]));
-            for word in words.flatten().filter(|word| word.len() <= LONGEST_WORD) {
+            let first = |source: Source<'s>| Some(source.symbols(reader.stretches(source, outline)?.swap_remove(0)));
+            let words = members.iter().map(|&member| sources[member as usize]).filter_map(first);
+            for word in words.filter(|word| word.len() <= LONGEST_WORD) {
                 if self.0.len() < MOST_WORDS {
                     self.0.insert(word.into_owned());
                 }

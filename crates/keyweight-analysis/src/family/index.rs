@@ -1,6 +1,6 @@
 //! A decision tree that narrows many patterns down to the few that a key may match, by looking at single bytes.
 
-use std::{collections::VecDeque, sync::Arc};
+use std::{collections::VecDeque, ops::RangeInclusive, sync::Arc};
 
 use crate::pattern::{ByteSet, Step};
 
@@ -36,11 +36,18 @@ impl Probe {
             Self::AfterMark { mark, skipped, offset } => {
                 key.get(memchr::memchr_iter(mark, key).nth(skipped.into())? + 1 + usize::from(offset)).copied()
             }
-            Self::Count(mark) => Some(memchr::memchr_iter(mark, key).count() as u8),
+            Self::Count(mark) => Some(saturated(memchr::memchr_iter(mark, key).count())),
             Self::FromStart(_) | Self::FromEnd(_) => self.read(key),
         }
     }
 }
+
+fn saturated(count: usize) -> u8 {
+    count.try_into().unwrap_or(u8::MAX)
+}
+
+/// The marks that are counted, and counted from.
+const MARKS: [u8; 7] = *b":/._,&|";
 
 /// The bytes that every key of a pattern has in known places.
 #[derive(Clone)]
@@ -48,6 +55,8 @@ pub(crate) struct Landmarks {
     known: Arc<[(Probe, u8)]>,
     /// All that a key may have anywhere.
     bytes: ByteSet,
+    /// How often a key has each of the [`MARKS`], at least.
+    fewest_marks: [u8; MARKS.len()],
 }
 
 impl Landmarks {
@@ -64,10 +73,11 @@ impl Landmarks {
         let mut known = Vec::new();
         known.extend(fixed(steps.iter(), 128).map(|(offset, byte)| (Probe::FromStart(offset), byte)));
         known.extend(fixed(steps.iter().rev(), 64).map(|(offset, byte)| (Probe::FromEnd(offset), byte)));
-        for mark in *b":/._,&|" {
+        let fewest_marks = MARKS.map(|mark| saturated(steps.iter().filter(|step| **step == Step::Byte(mark)).count()));
+        for (mark, count) in MARKS.into_iter().zip(fewest_marks) {
             let is_countable = |step: &&Step| matches!(step, Step::Byte(_)) || !step.bytes().contains(mark);
             if steps.iter().all(|step| is_countable(&step)) {
-                known.push((Probe::Count(mark), steps.iter().filter(|step| **step == Step::Byte(mark)).count() as u8));
+                known.push((Probe::Count(mark), count));
             }
             let marks =
                 steps.iter().take_while(is_countable).enumerate().filter(|(_, step)| **step == Step::Byte(mark));
@@ -77,15 +87,23 @@ impl Landmarks {
             }
         }
         known.sort_unstable();
-        Self { known: known.into(), bytes: steps.iter().fold(ByteSet::NONE, |all, step| all.union(step.bytes())) }
+        let bytes = steps.iter().fold(ByteSet::NONE, |all, step| all.union(step.bytes()));
+        Self { known: known.into(), bytes, fewest_marks }
     }
 
     pub fn allows(&self, byte: u8) -> bool {
         self.bytes.contains(byte)
     }
 
-    fn at(&self, probe: Probe) -> Option<u8> {
-        self.known.binary_search_by_key(&probe, |known| known.0).ok().map(|index| self.known[index].1)
+    /// What the probe can find in a key of this pattern, where 256 is the end of the key.
+    fn at(&self, probe: Probe) -> RangeInclusive<usize> {
+        match self.known.binary_search_by_key(&probe, |known| known.0) {
+            Ok(index) => self.known[index].1.into()..=self.known[index].1.into(),
+            Err(_) => {
+                let counted = MARKS.iter().position(|&mark| probe == Probe::Count(mark));
+                counted.map_or(0, |place| self.fewest_marks[place].into())..=256
+            }
+        }
     }
 }
 
@@ -181,14 +199,17 @@ struct Builder<'a> {
 
 impl Builder<'_> {
     fn branch(&mut self, probe: Probe, members: &[u32]) -> Branch {
-        let bytes: Vec<_> = members.iter().map(|&member| self.patterns[member as usize].at(probe)).collect();
-        let mut link_for = |wanted: Option<u8>| {
-            let possible = members.iter().zip(&bytes).filter(|(_, byte)| byte.is_none() || **byte == wanted);
+        let ranges: Vec<_> = members.iter().map(|&member| self.patterns[member as usize].at(probe)).collect();
+        let mut link_for = |found: usize| {
+            let possible = members.iter().zip(&ranges).filter(|(_, range)| range.contains(&found));
             self.link(possible.map(|(&member, _)| member).collect())
         };
-        let mut links = [link_for(None); 257];
-        for byte in bytes.iter().flatten().copied().collect::<ByteSet>().bytes() {
-            links[usize::from(byte)] = link_for(Some(byte));
+        let mut links = [link_for(256); 257];
+        let is_open = |range: &&RangeInclusive<usize>| range.contains(&256);
+        let too_few = 0..ranges.iter().filter(is_open).map(|range| *range.start()).max().unwrap_or(0);
+        let known = ranges.iter().filter(|range| !is_open(range)).map(|range| *range.start());
+        for byte in too_few.chain(known).map(|byte| byte as u8).collect::<ByteSet>().bytes() {
+            links[usize::from(byte)] = link_for(byte.into());
         }
         Branch { probe, links }
     }
@@ -265,7 +286,7 @@ mod tests {
         #![proptest_config(ProptestConfig::with_cases(40))]
         #[test]
         fn the_first_match_is_that_of_a_plain_search(
-            patterns in prop::collection::vec("(<int>|[a-c:,]){1,5}", 1..150),
+            patterns in prop::collection::vec("(<int>|[a-c:,,,]){1,5}[*]?", 1..150),
             keys in prop::collection::vec("[a-c:,12]{0,6}", 60),
         ) {
             let patterns = Vec::from_iter(patterns.iter().map(|text| text.parse::<Pattern>().unwrap()));

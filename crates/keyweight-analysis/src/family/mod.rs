@@ -41,6 +41,7 @@ mod worker;
 pub use collector::{Classifier, Collector, Families};
 pub use combine::{Aligned, Joined, align, join};
 pub use redactor::{RedactedId, Redactor};
+pub(crate) use rules::RuleSet;
 pub use worker::{Batch, Worker};
 
 use crate::pattern::Pattern;

@@ -3,6 +3,8 @@
 
 use std::{borrow::Cow, collections::BTreeMap, ops::Range};
 
+use foldhash::HashMap;
+
 use super::{
     infer::{Group, Settings},
     outline::{Kind, Outline, Slot, Symbol, View},
@@ -18,7 +20,7 @@ pub(super) fn split(group: Group, sources: &[Source], settings: &Settings, unpla
         return vec![group];
     }
     let (original, reader) = (group.outline.clone(), Reader::new(settings.alphabet));
-    let mut refiner = Refiner { sources, settings, original: &original, reader };
+    let mut refiner = Refiner { sources, settings, original: &original, reader, stretches: HashMap::default() };
     let mut groups = vec![group];
     for slot in 0..original.slots.len() {
         for end in [End::Front, End::Back] {
@@ -50,6 +52,8 @@ struct Refiner<'a> {
     /// The outline before any text was given back. It has the same slots as the groups that are made from it.
     original: &'a Outline,
     reader: Reader<'a>,
+    /// Of the first members that were read. Most slots are judged on a few dozen, and always the same.
+    stretches: HashMap<u32, Vec<Range<usize>>>,
 }
 
 impl<'a> Refiner<'a> {
@@ -59,7 +63,19 @@ impl<'a> Refiner<'a> {
     }
 
     fn values(&mut self, member: u32, slots: &[usize]) -> Option<Vec<Cow<'a, [Symbol]>>> {
-        self.reader.values(self.sources[member as usize], self.original, slots)
+        const MOST_KEPT: usize = 512;
+
+        let source = self.sources[member as usize];
+        let values = |all: &[Range<usize>]| slots.iter().map(|&slot| source.symbols(all[slot].clone())).collect();
+        if let Some(known) = self.stretches.get(&member) {
+            return Some(values(known));
+        }
+        let stretches = self.reader.stretches(source, self.original)?;
+        let found = values(&stretches);
+        if self.stretches.len() < MOST_KEPT {
+            self.stretches.insert(member, stretches);
+        }
+        Some(found)
     }
 
     /// Whether a slot's values are structure, if there are `count` of them.

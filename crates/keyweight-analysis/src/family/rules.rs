@@ -109,18 +109,18 @@ fn slot_steps(slot: &Slot, fit: Fit, alphabet: &Alphabet) -> Vec<Step> {
 }
 
 /// Rules in order of age.
-pub(super) struct RuleSet {
+pub(crate) struct RuleSet {
     rules: Vec<Rule>,
     index: Index,
 }
 
 impl RuleSet {
-    pub fn new(rules: Vec<Rule>) -> Self {
+    pub(super) fn new(rules: Vec<Rule>) -> Self {
         let index = Index::new(&rules.iter().map(|rule| &rule.landmarks).collect::<Vec<_>>());
         Self { rules, index }
     }
 
-    pub fn rules(&self) -> &[Rule] {
+    pub(super) fn rules(&self) -> &[Rule] {
         &self.rules
     }
 

@@ -23,7 +23,7 @@ impl<'a> Source<'a> {
         if let Self::Family { keys, .. } = self { keys } else { 1 }
     }
 
-    fn symbols(self, range: Range<usize>) -> Cow<'a, [Symbol]> {
+    pub fn symbols(self, range: Range<usize>) -> Cow<'a, [Symbol]> {
         match self {
             Self::Key(key) => key[range].iter().copied().map(Symbol::Byte).collect(),
             Self::Family { outline, .. } => outline.symbols[range].into(),
@@ -70,17 +70,11 @@ impl<'a> Reader<'a> {
         &self.outline
     }
 
-    /// What the source has under some of the slots of an outline that covers it.
-    pub fn values<'s>(
-        &mut self,
-        source: Source<'s>,
-        outer: &Outline,
-        slots: &[usize],
-    ) -> Option<Vec<Cow<'s, [Symbol]>>> {
+    /// Which part of the source lies under each slot of an outline that covers it.
+    pub fn stretches(&mut self, source: Source, outer: &Outline) -> Option<Vec<Range<usize>>> {
         self.read(source);
         outer.view().align(self.outline.view(), self.alphabet, &mut self.spans).then_some(())?;
-        let spans = slots.iter().map(|&slot| &self.spans[slot]);
-        Some(spans.map(|span| source.symbols(self.origins[span.start]..self.origins[span.end])).collect())
+        Some(self.spans.iter().map(|span| self.origins[span.start]..self.origins[span.end]).collect())
     }
 
     fn push_text(&mut self, text: &[u8]) {

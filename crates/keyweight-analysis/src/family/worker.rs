@@ -67,21 +67,27 @@ impl<T: Tally> Worker<T> {
     /// Counts a key, or leaves it in `batch` for the collector.
     #[inline(always)]
     pub fn add(&mut self, key: &[u8], sample: T::Sample, batch: &mut Batch<T>) {
-        self.add_noting_braces(key, sample, batch);
+        self.add_and_place(key, sample, batch);
     }
 
-    /// The same. Returns `false` if the key's family shows that it has no hash tag, which saves a search.
+    /// The same, and returns the key's rule if this worker knows it.
     #[inline(always)]
-    pub(crate) fn add_noting_braces(&mut self, key: &[u8], sample: T::Sample, batch: &mut Batch<T>) -> bool {
+    pub(crate) fn add_and_place(&mut self, key: &[u8], sample: T::Sample, batch: &mut Batch<T>) -> Option<usize> {
         let rule = self.rules.find_inline(key);
         if let Some(rule) = rule
             && let Some((_, tally)) = self.tallies.get_mut(usize::from(self.places[rule]))
         {
             tally.add(key, &sample);
-            return self.rules.rules()[rule].allows(b'{');
+        } else {
+            self.add_unfamiliar(key, sample, rule, batch);
         }
-        self.add_unfamiliar(key, sample, rule, batch);
-        true
+        rule
+    }
+
+    /// Whether a key of this rule can have a hash tag. Most cannot, which saves a search.
+    #[inline(always)]
+    pub(crate) fn allows_tag(&self, rule: usize) -> bool {
+        self.rules.rules()[rule].allows(b'{')
     }
 
     #[cold]

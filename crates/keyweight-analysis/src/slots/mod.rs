@@ -21,7 +21,7 @@ use std::ops::RangeInclusive;
 
 use serde::Serialize;
 
-use self::tally::{SlotWeights, Tags};
+use self::tally::{SlotCounter, SlotWeights, Tags};
 use crate::heavy::Sightings;
 use crate::naming::Naming;
 use crate::ranking::Ranking;
@@ -79,7 +79,8 @@ impl DumpSlots {
     pub fn count<R: Read + Send>(scan: Scan<R>, naming: &Naming) -> Result<Self, Error> {
         let mut sink = SlotSink { tags: Tags::default(), sum: SlotWorker::new() };
         let scanned = scan.run(&mut sink)?;
-        let (dump, SlotWorker { mut weights, largest, has_other_databases, .. }) = (&scanned.dump, sink.sum);
+        let (dump, SlotWorker { weights, largest, has_other_databases, .. }) = (&scanned.dump, sink.sum);
+        let mut weights = weights.finish();
 
         let mut notices = scanned.notices();
         let imported = tally::import_notice(dump, weights.take_imports(dump));
@@ -169,7 +170,7 @@ struct SlotSink {
 }
 
 struct SlotWorker {
-    weights: SlotWeights,
+    weights: SlotCounter,
     tags: Sightings,
     largest: Ranking,
     has_other_databases: bool,
@@ -208,7 +209,7 @@ impl Sink for SlotSink {
     }
 
     fn retire(&mut self, worker: SlotWorker) {
-        self.sum.weights.merge(&worker.weights);
+        self.sum.weights.merge(worker.weights);
         self.sum.largest.merge(worker.largest);
         self.sum.has_other_databases |= worker.has_other_databases;
     }

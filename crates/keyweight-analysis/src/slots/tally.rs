@@ -36,10 +36,6 @@ impl SlotWeights {
         self.0[usize::from(slot)] += weight;
     }
 
-    pub fn merge(&mut self, other: &Self) {
-        self.0.iter_mut().zip(&other.0).for_each(|(sum, weight)| *sum += *weight);
-    }
-
     pub fn of(&self, slots: &RangeInclusive<u16>) -> Weight {
         slots.clone().map(|slot| self.0[usize::from(slot)]).sum()
     }
@@ -53,6 +49,39 @@ impl SlotWeights {
     pub fn take_imports(&mut self, dump: &Dump) -> Weight {
         let slots = dump.origin.importing_slots.iter().copied();
         slots.map(|slot| std::mem::take(&mut self.0[usize::from(slot)])).sum()
+    }
+}
+
+/// Keys on their way into [`SlotWeights`]. The dump pushes that table out of the cache, so each sum is a long wait, and
+/// only in a loop of their own do the waits overlap.
+#[derive(Default)]
+pub(crate) struct SlotCounter {
+    waiting: Vec<(u16, Weight)>,
+    weights: SlotWeights,
+}
+
+impl SlotCounter {
+    #[inline(always)]
+    pub fn add(&mut self, slot: u16, weight: Weight) {
+        const MOST_WAITING: usize = 512;
+        self.waiting.push((slot, weight));
+        if self.waiting.len() == MOST_WAITING {
+            self.catch_up();
+        }
+    }
+
+    #[inline(never)]
+    fn catch_up(&mut self) {
+        self.waiting.drain(..).for_each(|(slot, weight)| self.weights.add(slot, weight));
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        self.weights.0.iter_mut().zip(other.finish().0).for_each(|(sum, weight)| *sum += weight);
+    }
+
+    pub fn finish(mut self) -> SlotWeights {
+        self.catch_up();
+        self.weights
     }
 }
 

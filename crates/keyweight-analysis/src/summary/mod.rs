@@ -1,5 +1,6 @@
 //! The one pass that makes a [`Report`].
 
+mod census;
 mod expiries;
 mod family;
 mod keyspace;
@@ -7,6 +8,8 @@ mod notable;
 
 use std::io::Read;
 
+pub use self::census::Census;
+use self::census::Enumerator;
 use self::family::{FamilyTally, Sample};
 use self::keyspace::{Keyspace, Runs};
 use self::notable::{Culprits, Examiner, Notes};
@@ -17,7 +20,7 @@ use crate::naming::Naming;
 use crate::ranking::Ranking;
 use crate::report::{KeyRow, Report, Scope, Skew, Source, TtlBucket, TtlRow, TypeRow, WhatIf, merge_rows, skew};
 use crate::scan::{Contents, Dump, KeyStats, Scan, Scanned, Sink, Worker};
-use crate::slots::tally::{self, SlotWeights, Tags};
+use crate::slots::tally::{self, SlotCounter, Tags};
 use crate::{Error, Weight, slot, time};
 
 /// What goes into a report.
@@ -61,8 +64,21 @@ pub struct Summary {
 
 /// Reads a dump once and sums it up.
 pub fn summarize<R: Read + Send>(scan: Scan<R>, options: &SummaryOptions) -> Result<Summary, Error> {
+    summarize_with_census(scan, options, None)
+}
+
+/// The same, and takes a `census` on the way.
+pub fn summarize_with_census<R: Read + Send>(
+    scan: Scan<R>,
+    options: &SummaryOptions,
+    census: Option<&mut Census>,
+) -> Result<Summary, Error> {
     let mut summarizer = Summarizer {
         options,
+        census: census.map(|census| {
+            *census = Census::default();
+            census
+        }),
         collector: Collector::new(&options.inference()),
         family_workers: Vec::new(),
         keyspace: Keyspace::default(),
@@ -77,6 +93,7 @@ pub fn summarize<R: Read + Send>(scan: Scan<R>, options: &SummaryOptions) -> Res
 
 struct Summarizer<'o> {
     options: &'o SummaryOptions,
+    census: Option<&'o mut Census>,
     collector: Collector<FamilyTally>,
     family_workers: Vec<families::Worker<FamilyTally>>,
     keyspace: Keyspace,
@@ -88,6 +105,7 @@ struct Summarizer<'o> {
 
 struct SummaryWorker {
     examiner: Examiner,
+    enumerator: Option<Enumerator>,
     examples: bool,
     saved_at: Option<i64>,
     families: families::Worker<FamilyTally>,
@@ -105,7 +123,7 @@ struct Rollups {
     longest: Ranking,
     serialized_bytes: u64,
     records_usage: bool,
-    slots: Option<SlotWeights>,
+    slots: Option<SlotCounter>,
     /// In a what-if, the keys as the dump records them.
     recorded: family::Cells,
 }
@@ -113,7 +131,7 @@ struct Rollups {
 impl Rollups {
     fn new(options: &SummaryOptions, dump: &Dump) -> Self {
         let (largest, longest) = (Ranking::new(options.top_keys), Ranking::new(options.top_keys));
-        let slots = (options.slots || dump.model.assumptions().cluster).then(SlotWeights::default);
+        let slots = (options.slots || dump.model.assumptions().cluster).then(SlotCounter::default);
         let (ttl, recorded) = Default::default();
         Self { ttl, largest, longest, serialized_bytes: 0, records_usage: false, slots, recorded }
     }
@@ -125,7 +143,7 @@ impl Rollups {
         self.serialized_bytes += other.serialized_bytes;
         self.records_usage |= other.records_usage;
         if let Some((slots, theirs)) = self.slots.as_mut().zip(other.slots) {
-            slots.merge(&theirs);
+            slots.merge(theirs);
         }
         self.recorded.merge(other.recorded);
     }
@@ -158,7 +176,11 @@ impl SummaryWorker {
         if let Some(expiry) = key.expiry {
             self.seconds.push(expiries::second_of(expiry), key.weight());
         }
-        if self.families.add_noting_braces(name, sample, &mut self.strays)
+        let rule = self.families.add_and_place(name, sample, &mut self.strays);
+        if let Some(enumerator) = &mut self.enumerator {
+            enumerator.add(name, key, rule);
+        }
+        if rule.is_none_or(|rule| self.families.allows_tag(rule))
             && let Some(tag) = slot::hash_tag(name)
         {
             tally::sight_tag(tag, key.weight(), &mut self.tags);
@@ -190,6 +212,7 @@ impl Sink for Summarizer<'_> {
     fn worker(&mut self, dump: &Dump) -> SummaryWorker {
         SummaryWorker {
             examiner: Examiner::new(dump, self.options.thresholds),
+            enumerator: self.census.as_ref().map(|census| census.enumerator(self.options.thresholds)),
             examples: self.options.examples,
             saved_at: dump.saved_at(),
             families: self.collector.worker(),
@@ -203,6 +226,9 @@ impl Sink for Summarizer<'_> {
 
     fn commit(&mut self, worker: &mut SummaryWorker) -> Result<(), Error> {
         self.collector.absorb(&mut worker.strays);
+        if let Some(census) = &mut self.census {
+            census.absorb(&mut worker.enumerator);
+        }
         self.keyspace.absorb(&mut worker.runs);
         self.seconds.absorb(&mut worker.seconds);
         self.tags.absorb(&mut worker.tags);
@@ -212,6 +238,9 @@ impl Sink for Summarizer<'_> {
     }
 
     fn retire(&mut self, worker: SummaryWorker) {
+        if let Some((census, enumerator)) = self.census.as_mut().zip(worker.enumerator) {
+            census.retire(enumerator);
+        }
         self.family_workers.push(worker.families);
         self.culprits.merge(worker.examiner.culprits);
         self.rollups.merge(worker.rollups);
@@ -223,12 +252,15 @@ impl Summarizer<'_> {
         let Self { options, keyspace, rollups, .. } = self;
         let dump = &scanned.dump;
         let families = self.collector.finish(self.family_workers);
+        if let Some(census) = self.census {
+            census.rules = Some(families.classifier.rules());
+        }
         let naming = Naming::new(Some(families.classifier), options.redactor.clone());
         let rows = |keys: &[RankedKey]| keys.iter().map(|key| key_row(key, dump, &naming, options)).collect();
         let (mut notices, largest) = (scanned.notices(), rollups.largest.into_sorted());
 
         let tags = self.tags.finish(dump, &naming);
-        let slots = rollups.slots.map(|mut slots| {
+        let slots = rollups.slots.map(SlotCounter::finish).map(|mut slots| {
             let imported = tally::import_notice(dump, slots.take_imports(dump));
             notices.extend(imported.map(|notice| notice + "; totals over both nodes count them twice"));
             let keys = tally::keys_by_slot(&largest, dump, &naming);

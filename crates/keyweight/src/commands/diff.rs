@@ -65,8 +65,8 @@ impl Arguments {
             top_keys: self.top.unwrap_or(0).max(KEYS_COMPARED),
             ..before.summary_options(self.families.resolve())
         };
-        before.pin()?;
-        after.pin()?;
+        before.expect_doubts()?;
+        after.expect_doubts()?;
         let [old, new] = Session::on_both([(&mut before, ()), (&mut after, ())], |side, ()| side.report(&options))?;
 
         let sides = format!("{} and {}", printable(&self.old), printable(&self.new));

@@ -79,7 +79,7 @@ impl Arguments {
         let options =
             SummaryOptions { thresholds: self.thresholds.resolve(), examples: self.examples, top_keys, slots, ..usual };
         if earlier.is_some() {
-            session.pin()?;
+            session.expect_doubts()?;
         }
         let mut report = session.report(&options)?;
         let growth = earlier.map(|earlier| growth(earlier, &mut session, &report, &options)).transpose()?;
@@ -106,7 +106,7 @@ impl Arguments {
 }
 
 fn growth(mut earlier: Session, session: &mut Session, new: &Report, options: &SummaryOptions) -> anyhow::Result<Diff> {
-    earlier.pin()?;
+    earlier.expect_doubts()?;
     let old = earlier.report_to_compare(options)?;
     let diff = compare("the baseline and the input", (&mut earlier, &old), (session, new), options)?;
     session.notify(&diff.notices);

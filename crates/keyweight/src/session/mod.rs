@@ -17,7 +17,7 @@ use keyweight_analysis::family::{self, Redactor};
 use keyweight_analysis::pipeline::Parallelism;
 use keyweight_analysis::report::Failure;
 use keyweight_analysis::scan::{Scan, ScanOptions};
-use keyweight_analysis::summary::SummaryOptions;
+use keyweight_analysis::summary::{Census, SummaryOptions};
 use keyweight_analysis::{Error, copies};
 pub use log::Log;
 
@@ -58,6 +58,8 @@ pub struct Session {
     pub shows_progress: bool,
     settings: Settings,
     learnt: Mutex<Learnt>,
+    /// For a side of a comparison that is one dump.
+    census: Option<Mutex<Census>>,
 }
 
 #[derive(Clone)]
@@ -116,7 +118,8 @@ impl Session {
     fn start(paths: &[PathBuf], settings: Settings) -> anyhow::Result<Self> {
         let found = discover(paths);
         let learnt = Mutex::new(Learnt { notices: found.notices, ..Learnt::default() });
-        let mut session = Self { inputs: found.inputs, shows_progress: !settings.log.is_quiet(), settings, learnt };
+        let mut session =
+            Self { inputs: found.inputs, shows_progress: !settings.log.is_quiet(), settings, learnt, census: None };
         found.errors.into_iter().try_for_each(|error| session.tolerate(None, error.into()))?;
         session.require_survivor()?;
         // No output may replace these either.

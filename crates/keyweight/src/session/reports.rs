@@ -4,7 +4,7 @@ use keyweight_analysis::copies::Fingerprint;
 use keyweight_analysis::family;
 use keyweight_analysis::naming::Naming;
 use keyweight_analysis::report::{Choice, Merged, Report};
-use keyweight_analysis::summary::{Summary, SummaryOptions, summarize};
+use keyweight_analysis::summary::{Summary, SummaryOptions, summarize_with_census};
 
 use super::Session;
 use super::pass::{Opened, require_keys};
@@ -66,7 +66,7 @@ impl Session {
     fn summarize(&self, opened: Opened<'_>, options: &SummaryOptions, keeps_naming: bool) -> anyhow::Result<Part> {
         opened.scan(|mut scan| {
             let taken = self.wants_fingerprints().then(|| scan.take_fingerprint());
-            let Summary { report, naming } = summarize(scan, options)?;
+            let Summary { report, naming } = summarize_with_census(scan, options, self.census().as_deref_mut())?;
             let mut fingerprints = Fingerprint::of_report(&report);
             fingerprints
                 .iter_mut()

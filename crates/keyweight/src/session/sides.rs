@@ -1,17 +1,28 @@
 //! The two sides of a comparison.
 
 use std::num::NonZeroUsize;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::Context;
 use keyweight_analysis::backup::Form;
 use keyweight_analysis::diff::Lookup;
 use keyweight_analysis::pipeline::Parallelism;
 use keyweight_analysis::report::Report;
-use keyweight_analysis::summary::SummaryOptions;
+use keyweight_analysis::summary::{Census, SummaryOptions};
 
 use super::Session;
 
 impl Session {
+    /// Prepares for a report that will be compared with another.
+    pub fn expect_doubts(&mut self) -> anyhow::Result<()> {
+        self.census = (self.inputs.len() == 1 && self.settings.redactor.is_none()).then(Mutex::default);
+        self.pin()
+    }
+
+    pub(super) fn census(&self) -> Option<MutexGuard<'_, Census>> {
+        self.census.as_ref().map(|census| census.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
     /// Runs `task` on both sides, each with its own argument. An error of the first side comes first.
     ///
     /// Two dumps of like size are read at once, each on half of the threads, since reading one is partly serial.
@@ -50,9 +61,11 @@ impl Session {
         Lookup::new(own, other, options.redactor.clone()).filter(|_| !self.has_saved_reports())
     }
 
-    /// Takes that second look.
+    /// Takes that second look, unless the census has the answers.
     pub fn look_up(&self, mut doubts: Option<Lookup>) -> anyhow::Result<Option<Lookup>> {
-        if let Some(lookup) = &mut doubts {
+        if let Some(lookup) = &mut doubts
+            && !self.census().is_some_and(|census| lookup.settle(&census))
+        {
             self.each(|_, scan| scan.run(lookup).map(drop))?;
         }
         Ok(doubts)

@@ -1,5 +1,11 @@
 //! `keyweight diff`
 
+use std::num::NonZeroUsize;
+
+use keyweight_analysis::diff::Lookup;
+use keyweight_analysis::pipeline::Parallelism;
+use keyweight_analysis::scan::{Scan, ScanOptions};
+use keyweight_analysis::summary::{Census, SummaryOptions, summarize_with_census};
 use serde_json::{Value, json};
 
 use crate::common::{Scratch, column, dump, family, gzip, read};
@@ -126,4 +132,32 @@ fn sides_that_are_read_at_once_give_what_they_give_in_turn() {
     assert_eq!(diff, scratch.json("diff old new --threads 1"));
     assert_eq!(column(&diff["keys"], "num_elements_old"), [1, 30_000]);
     assert_eq!(column(&diff["keys"], "num_elements_new"), [50_000, 2]);
+}
+
+#[test]
+fn a_census_answers_for_families_with_big_keys_and_a_second_pass_for_the_others() {
+    let side = |grown: &str| {
+        let keys = (0..40_000).flat_map(|number| {
+            let page = (format!("page:{number}"), if number % 100 == 0 { 11_000 } else { 20 + number % 7 });
+            [page, (format!("user:{number}"), 5)]
+        });
+        dump(0, &[keys.map(|(name, len)| if name == grown { (name, 90_000) } else { (name, len) }).collect()])
+    };
+    let options = SummaryOptions { top_keys: 1000, ..SummaryOptions::default() };
+    let report = |file: &[u8], census: Option<&mut Census>| {
+        let reading = ScanOptions { parallelism: Parallelism::new(NonZeroUsize::MIN), ..ScanOptions::default() };
+        summarize_with_census(Scan::open("dump", file, &reading).unwrap(), &options, census).unwrap().report
+    };
+    let (scratch, mut census) = (Scratch::new(), Census::default());
+    let old = report(&side(""), Some(&mut census));
+    for (grown, len, is_settled) in [("page:39001", 20 + 39001 % 7, true), ("user:39001", 5, false)] {
+        let mut lookup = Lookup::new(&old, &report(&side(grown), None), None).unwrap();
+        assert_eq!(lookup.settle(&census), is_settled);
+        scratch.put("old", side("")).put("new", side(grown));
+        for threads in [1, 3] {
+            let keys = &scratch.json(&format!("diff old new --threads {threads}"))["keys"];
+            assert_eq!(column(keys, "key"), [grown]);
+            assert_eq!(column(keys, "num_elements_old"), [len]);
+        }
+    }
 }

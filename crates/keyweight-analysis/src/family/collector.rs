@@ -175,8 +175,8 @@ impl<T: Tally> Collector<T> {
         };
         let is_greedy = |outline: View| outline.letters() == 0 && outline.slots.iter().any(is_wide);
         // A rare one with words may be a corner of a larger family, and would slow that down.
-        let is_early =
-            |group: &Group| group.outline.view().has(Kind::Word) && group.members.len() < self.held.len() / 16;
+        let rare = (self.held.len() / 16).min(150);
+        let is_early = |group: &Group| group.outline.view().has(Kind::Word) && group.members.len() < rare;
         groups.retain(|group| self.capacity == MOST_LOAD || !(is_greedy(group.outline.view()) || is_early(group)));
         self.learn(groups, self.capacity / 256, Fit::Tight, MOST_FAMILY_RULES);
         if self.capacity == MOST_LOAD {

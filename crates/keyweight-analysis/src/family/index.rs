@@ -2,6 +2,9 @@
 
 use std::{collections::VecDeque, ops::RangeInclusive, sync::Arc};
 
+use wide::u8x16;
+
+use crate::block::{self, BLOCK};
 use crate::pattern::{ByteSet, Step};
 
 /// A place in a key.
@@ -36,10 +39,18 @@ impl Probe {
             Self::AfterMark { mark, skipped, offset } => {
                 key.get(memchr::memchr_iter(mark, key).nth(skipped.into())? + 1 + usize::from(offset)).copied()
             }
-            Self::Count(mark) => Some(saturated(memchr::memchr_iter(mark, key).count())),
+            Self::Count(mark) => Some(saturated(count(mark, key))),
             Self::FromStart(_) | Self::FromEnd(_) => self.read(key),
         }
     }
+}
+
+/// Exact below 255. `memchr` counts the ends of a name byte by byte, which takes longer than matching it.
+fn count(mark: u8, key: &[u8]) -> usize {
+    let (first, blocks) = block::right_aligned(key);
+    let ones = |block: &[u8; BLOCK]| u8x16::from_array(*block).simd_eq(u8x16::splat(mark)) & u8x16::splat(1);
+    let lanes = blocks.iter().map(ones).fold(ones(&first), u8x16::saturating_add);
+    lanes.to_array().into_iter().map(u16::from).sum::<u16>().into()
 }
 
 fn saturated(count: usize) -> u8 {
@@ -281,6 +292,13 @@ mod tests {
 
     use super::*;
     use crate::pattern::Pattern;
+
+    proptest! {
+        #[test]
+        fn marks_are_counted_in_names_of_any_length(key in "[a:]{0,40}|[a:]{400,600}|:{5000}") {
+            prop_assert_eq!(Probe::Count(b':').read(key.as_bytes()), Some(key.matches(':').count().min(255) as u8));
+        }
+    }
 
     proptest! {
         #![proptest_config(ProptestConfig::with_cases(40))]

@@ -67,14 +67,23 @@ impl Group {
 
 /// Merges the groups that have the same symbols. They end up sorted, so no later step depends on the order of keys.
 pub(super) fn regroup(groups: &mut Vec<Group>) {
-    groups.sort_by(|left, right| left.outline.symbols.cmp(&right.outline.symbols));
-    groups.dedup_by(|later, kept| {
-        let same = later.outline.symbols == kept.outline.symbols;
-        if same {
-            kept.merge(std::mem::take(later));
+    // Sorting first would compare long and equal outlines many times over.
+    let (mut merged, mut places) = (Vec::<Group>::new(), HashMap::with_capacity(groups.len()));
+    for mut group in groups.drain(..) {
+        let place = *places.entry(std::mem::take(&mut group.outline.symbols)).or_insert(merged.len());
+        match merged.get_mut(place) {
+            Some(first) => first.merge(group),
+            None => merged.push(group),
         }
-        same
-    });
+    }
+    *groups = sorted(merged, places);
+}
+
+/// Gives groups their symbols back from the map that found them.
+fn sorted(mut groups: Vec<Group>, places: HashMap<Vec<Symbol>, usize>) -> Vec<Group> {
+    places.into_iter().for_each(|(symbols, place)| groups[place].outline.symbols = symbols);
+    groups.sort_unstable_by(|left, right| left.outline.symbols.cmp(&right.outline.symbols));
+    groups
 }
 
 fn by_shape(sources: &[Source], members: Vec<u32>, alphabet: &Alphabet) -> Vec<Group> {
@@ -95,9 +104,7 @@ fn by_shape(sources: &[Source], members: Vec<u32>, alphabet: &Alphabet) -> Vec<G
             groups.push(Group { outline, keys: source.keys(), members: vec![index] });
         }
     }
-    places.into_iter().for_each(|(symbols, place)| groups[place].outline.symbols = symbols);
-    regroup(&mut groups);
-    groups
+    sorted(groups, places)
 }
 
 /// Puts each source in one group.

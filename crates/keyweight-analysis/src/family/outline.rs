@@ -90,10 +90,17 @@ impl Symbol {
 
 impl Hash for Symbol {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u16(match *self {
-            Self::Byte(byte) => byte.into(),
-            Self::Slot(kind) => 256 + kind as u16,
-        });
+        Self::hash_slice(&[*self], state);
+    }
+
+    fn hash_slice<H: Hasher>(symbols: &[Self], state: &mut H) {
+        let code = |symbol: &Self| match *symbol {
+            Self::Byte(byte) => u64::from(byte),
+            Self::Slot(kind) => 256 + kind as u64,
+        };
+        for few in symbols.chunks(4) {
+            state.write_u64(few.iter().fold(0, |word, symbol| word << 16 | code(symbol)));
+        }
     }
 }
 
@@ -209,8 +216,27 @@ impl Outline {
 
     /// Turns the symbols in `range` into one slot.
     pub fn blank(&mut self, range: Range<usize>, kind: Kind, alphabet: &Alphabet) {
-        let slot = self.view().slice(range.clone()).summary(kind, alphabet);
-        self.splice(range, View { symbols: &[Symbol::Slot(kind)], slots: &[slot] });
+        self.blank_each([range], kind, alphabet);
+    }
+
+    /// The same for several ranges, from left to right.
+    pub fn blank_each(&mut self, ranges: impl IntoIterator<Item = Range<usize>>, kind: Kind, alphabet: &Alphabet) {
+        let mut blanked = Self { symbols: Vec::with_capacity(self.symbols.len()), slots: Vec::new() };
+        let (mut rest, mut at) = (self.view(), 0);
+        for range in ranges {
+            let (kept, after) = rest.split_at(range.start - at);
+            let (stretch, after) = after.split_at(range.len());
+            blanked.push_view(kept);
+            blanked.push_slot(stretch.summary(kind, alphabet));
+            (rest, at) = (after, range.end);
+        }
+        blanked.push_view(rest);
+        *self = blanked;
+    }
+
+    fn push_view(&mut self, view: View) {
+        self.symbols.extend_from_slice(view.symbols);
+        self.slots.extend_from_slice(view.slots);
     }
 
     /// Keeps `length` symbols, and lets anything follow.

@@ -8,8 +8,10 @@ use super::{
     shapes::{self, Shape},
 };
 
-/// Bounds memory and the length of printed patterns. A longer outline ends in `*`.
-const MOST_SYMBOLS: usize = 200;
+/// These bound memory and the length of printed patterns. A longer outline ends in `*`.
+const MOST_SYMBOLS: usize = 400;
+/// Of marks, and of slots.
+const MOST_FIELDS: usize = 100;
 
 /// One key, or many that an earlier inference has already put together.
 #[derive(Clone, Copy)]
@@ -63,9 +65,8 @@ impl<'a> Reader<'a> {
                 }
             }
         }
-        if self.outline.symbols.len() > MOST_SYMBOLS {
-            let last_mark = self.outline.symbols[..MOST_SYMBOLS].iter().rposition(|symbol| symbol.is_mark());
-            self.outline.cut(last_mark.map_or(MOST_SYMBOLS / 4, |mark| mark + 1));
+        if let Some(length) = cut_of(&self.outline.symbols) {
+            self.outline.cut(length);
         }
         &self.outline
     }
@@ -106,4 +107,20 @@ impl<'a> Reader<'a> {
         self.outline.push_slot(slot);
         self.origins.push(self.origins[self.origins.len() - 1] + width);
     }
+}
+
+/// How much to keep of an outline that is too long. It ends at a round number of marks, or else the keys of one family
+/// would be cut in as many places as their words have lengths.
+fn cut_of(symbols: &[Symbol]) -> Option<usize> {
+    const ROUND: usize = 16;
+
+    if symbols.len() <= MOST_FIELDS {
+        return None;
+    }
+    let places = |is_counted: fn(Symbol) -> bool| (0..symbols.len()).filter(move |&at| is_counted(symbols[at]));
+    let limits = [Symbol::is_mark, Symbol::is_slot].map(|is_counted| places(is_counted).nth(MOST_FIELDS));
+    let limit = limits.into_iter().flatten().chain((symbols.len() > MOST_SYMBOLS).then_some(MOST_SYMBOLS)).min()?;
+    let marks = Vec::from_iter(places(Symbol::is_mark).take_while(|&at| at < limit));
+    let kept = if marks.len() < ROUND { marks.len() } else { marks.len() / ROUND * ROUND };
+    Some(marks[..kept].last().map_or(MOST_FIELDS / 2, |mark| mark + 1))
 }

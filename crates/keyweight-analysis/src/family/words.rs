@@ -66,15 +66,17 @@ impl Row {
                 rest.split_at(rest.symbols.iter().take_while(|&&symbol| !cut.is_at(symbol, alphabet)).count());
             let end = start + text.symbols.len() as u16;
             let value = hasher.hash_one((row.fields.len(), text.symbols));
-            let is_word = (text.letters() > 0 || text.has(Kind::Word)) && !text.has(Kind::Anything);
+            let has_letters = text.symbols.iter().any(|symbol| symbol.is_letter());
+            let is_word = (has_letters || text.has(Kind::Word)) && !text.has(Kind::Anything);
             if is_word {
-                row.fields.push(Field { start, end, value, is_family: text.letters() > 0 && text.varies() });
+                row.fields.push(Field { start, end, value, is_family: has_letters && text.varies() });
             }
-            row.frame = hasher.hash_one((row.frame, if is_word { 0 } else { value }, rest.symbols.first()));
+            let cut_at = rest.symbols.first().and_then(|symbol| symbol.byte()).map_or(u64::MAX, u64::from);
+            row.frame = hasher.hash_one((row.frame ^ cut_at, if is_word { 0 } else { value }));
             if rest.symbols.is_empty() {
                 return row;
             }
-            (rest, start) = (rest.split_at(1).1, end + 1);
+            (rest.symbols, start) = (&rest.symbols[1..], end + 1);
         }
     }
 }
@@ -101,13 +103,15 @@ pub(super) fn find(groups: &mut Vec<Group>, cut: Cut, settings: &Settings) -> bo
             search.single_positions();
         }
         search.several_positions();
-        let mut blanks = search.blanks;
+        let blanks = search.blanks;
         if blanks.is_empty() {
             break;
         }
-        // From the right, so that the ranges still to come stay true.
-        blanks.sort_unstable_by_key(|(_, range)| Reverse(range.start));
-        blanks.into_iter().for_each(|(row, range)| groups[row].outline.blank(range, Kind::Word, settings.alphabet));
+        // Each row's are together, and from left to right.
+        for own in blanks.chunk_by(|left, right| left.0 == right.0) {
+            let ranges = own.iter().map(|(_, range)| range.clone());
+            groups[own[0].0].outline.blank_each(ranges, Kind::Word, settings.alphabet);
+        }
         drop(rows);
         regroup(groups);
         found = true;
@@ -157,6 +161,12 @@ impl Search<'_> {
                 (0..).zip(&row.fields).map(|(place, field)| (whole.wrapping_sub(field.value), place, index as u32));
             contexts.extend(others);
         }
+        // Most occur once, and counting them by hash is quicker than sorting them.
+        let mut counts = vec![0u8; (2 * contexts.len()).next_power_of_two()];
+        let cells = counts.len() - 1;
+        let cell = |context: &(u64, u32, u32)| context.0 as usize & cells;
+        contexts.iter().map(cell).for_each(|cell| counts[cell] = counts[cell].saturating_add(1));
+        contexts.retain(|context| usize::from(counts[cell(context)]) >= FEWEST_VALUES);
         contexts.sort_unstable();
         let same_context = |left: &(u64, u32, u32), right: &(u64, u32, u32)| (left.0, left.1) == (right.0, right.1);
         let mut sets: Vec<_> = contexts.chunk_by(same_context).filter(|set| set.len() >= FEWEST_VALUES).collect();
@@ -229,7 +239,7 @@ impl Search<'_> {
             if table.iter().all(|row| value(row) == value(&table[0])) {
                 continue;
             }
-            let mut counts = HashMap::<u64, usize>::new();
+            let mut counts = HashMap::<u64, usize>::with_capacity(table.len());
             table.iter().for_each(|row| *counts.entry(value(row)).or_default() += 1);
             let is_narrow = counts.len() < fewest_rows;
             let common = (table.len() / COMMON).max(4);

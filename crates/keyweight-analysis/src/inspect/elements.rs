@@ -212,6 +212,7 @@ impl<'c> Elements<'c> {
         matches!(self.data_type, DataType::List | DataType::SortedSet)
     }
 
+    #[inline(always)]
     pub fn add(&mut self, element: &Element<'_>, sides: &mut Sides) -> Result<(), Fault> {
         const NAMES_IN_BATCH: u64 = 512;
 

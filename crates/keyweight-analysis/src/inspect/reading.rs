@@ -42,6 +42,7 @@ impl Follower for Reading<'_> {
         };
     }
 
+    #[inline(never)]
     fn item(&mut self, item: Item<'_>) -> Result<(), Fault> {
         if let Some(compressed_bytes) = &mut self.compressed_bytes {
             *compressed_bytes += compressed_len(&item);

@@ -13,6 +13,8 @@ use super::server::Server;
 
 /// Names shorter than this are looked up.
 const NAMES: u64 = 128;
+/// The same for a name alone, whose table is far smaller.
+const BARE_NAMES: u64 = 1024;
 /// The columns for one name: each length of text below `TEXTS`, then an integer, then a shared integer.
 const TEXTS: u64 = 126;
 const CONTENTS: u64 = TEXTS + 2;
@@ -61,7 +63,7 @@ impl Lookup {
             (0..len).map(entry).collect::<Vec<_>>().leak()
         }
         Self {
-            keys: table(2 * NAMES, |row| model.work_out_key(Head(row)).into()),
+            keys: table(2 * BARE_NAMES, |row| model.work_out_key(Head(row)).into()),
             string_keys: table(2 * NAMES * CONTENTS, |index| {
                 let content = match index % CONTENTS {
                     len @ ..TEXTS => Content::Text(len),

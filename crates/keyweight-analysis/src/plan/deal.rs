@@ -81,6 +81,7 @@ impl Follower for Dealer {
         (self.hands.key, self.hands.count) = (Some(key.renamed(Str::Plain(b""))), key.count);
     }
 
+    #[inline(never)]
     fn item(&mut self, item: Item<'_>) -> Result<(), Fault> {
         let Some(key) = &self.hands.key else { return Ok(()) };
         if let (Item::Packed(blob), None) = (&item, self.hands.rule) {
@@ -116,6 +117,7 @@ impl Follower for Dealer {
 }
 
 impl Hands {
+    #[inline(always)]
     fn deal(&mut self, element: &Element<'_>, sides: &mut Sides) -> Result<(), Fault> {
         let index = match (self.rule, &element.field) {
             (None, _) => return self.deal_first(*element, sides),

@@ -6,6 +6,7 @@ use keyweight_rdb::{Batch, Element, Event, Fault, Item, Key, Packed, Scratch, St
 
 use super::scale::{Scale, Weigher};
 use super::{Dump, KeyStats, Scan, Scanned, Worker};
+use crate::memory::{Members, Model};
 use crate::{Error, pipeline};
 
 /// Takes the wanted key, in file order.
@@ -123,7 +124,7 @@ impl<R: Read + Send> Scan<R> {
 
         let work = |lane: &mut Lane<F, L>, batch: &Batch| {
             if let Some(helper) = lane.helper_for(batch) {
-                batch.visit(&mut Ahead(helper))?;
+                batch.visit(&mut Ahead { follower: &mut helper.follower, sum: &mut helper.sum, model: &dump.model })?;
             } else if batch.begins_key() {
                 let Lane { lookout, databases, scratch, .. } = lane;
                 batch.visit(&mut Names { wanted: name, databases, scratch, lookout })?;
@@ -132,13 +133,17 @@ impl<R: Read + Send> Scan<R> {
         };
         let commit = |lane: &mut Lane<F, L>, batch: &Batch| {
             if let Some(helper) = lane.helper_for(batch) {
-                follower.absorb(helper);
-                Weigher::new(dump, &mut scale, &mut kept).continue_key(batch, &[])?;
+                follower.absorb(&mut helper.follower);
+                match &mut helper.sum {
+                    Some(sum) => scale.add_sum(std::mem::take(sum)),
+                    None => Weigher::new(dump, &mut scale, &mut kept).continue_key(batch, &[])?,
+                }
             } else if stage == Stage::Within || !lane.databases.is_empty() {
                 let (weigher, scratch) = (Weigher::new(dump, &mut scale, &mut kept), &mut lane.scratch);
                 batch.visit(&mut Closely { name, dump, stage: &mut stage, weigher, follower, scratch })?;
-                if stage == Stage::Within && lane.helper.is_none() {
-                    lane.helper = batch.inside_key().and_then(|key| Some((key, follower.helper()?)));
+                if let (Stage::Within, None, Some(key)) = (stage, &lane.helper, batch.inside_key()) {
+                    let sum = scale.takes_sums(dump).then(Members::default);
+                    lane.helper = follower.helper().map(|follower| Helper { key, follower, sum });
                 }
             }
             databases.append(&mut lane.databases);
@@ -149,7 +154,7 @@ impl<R: Read + Send> Scan<R> {
         let trailer = self.reader.trailer().expect("the pipeline ends at the trailer or at an error").clone();
         let scanned = Scanned { dump: self.dump, trailer, skipped_keys: 0, ended_early: false };
         let (helpers, lookouts): (Vec<_>, _) = lanes.into_iter().map(|lane| (lane.helper, lane.lookout)).unzip();
-        helpers.into_iter().flatten().for_each(|(_, helper)| follower.retire(helper));
+        helpers.into_iter().flatten().for_each(|helper| follower.retire(helper.follower));
         Ok(Followed { scanned, databases, stats: kept.0, lookouts })
     }
 }
@@ -158,30 +163,44 @@ impl<R: Read + Send> Scan<R> {
 #[repr(align(128))]
 struct Lane<F, L> {
     lookout: L,
-    /// With the [`Batch::inside_key`] of the wanted key.
-    helper: Option<(u64, F)>,
+    helper: Option<Helper<F>>,
     /// Where the current batch has the name.
     databases: Vec<u32>,
     scratch: Scratch,
 }
 
+struct Helper<F> {
+    /// The [`Batch::inside_key`] of the wanted key.
+    key: u64,
+    follower: F,
+    /// The batch's elements, if the scale needs no more than that.
+    sum: Option<Members>,
+}
+
 impl<F, L> Lane<F, L> {
-    fn helper_for(&mut self, batch: &Batch) -> Option<&mut F> {
-        self.helper.as_mut().filter(|(key, _)| Some(*key) == batch.inside_key()).map(|(_, helper)| helper)
+    fn helper_for(&mut self, batch: &Batch) -> Option<&mut Helper<F>> {
+        self.helper.as_mut().filter(|helper| Some(helper.key) == batch.inside_key())
     }
 }
 
 /// Gives a helper its batch.
-struct Ahead<'h>(&'h mut dyn Follower);
+struct Ahead<'h> {
+    follower: &'h mut dyn Follower,
+    sum: &'h mut Option<Members>,
+    model: &'h Model,
+}
 
 impl Visitor<'_> for Ahead<'_> {
     fn visit(&mut self, event: Event<'_>) -> Result<(), Stop> {
-        if let Event::Item(item) = event { Ok(self.0.item(item)?) } else { Ok(()) }
+        if let Event::Item(item) = event { Ok(self.follower.item(item)?) } else { Ok(()) }
     }
 
     #[inline(always)]
     fn element(&mut self, element: Element<'_>) -> Result<(), Stop> {
-        Ok(self.0.element(&element)?)
+        if let Some(sum) = self.sum {
+            sum.add(self.model, &element);
+        }
+        Ok(self.follower.element(&element)?)
     }
 }
 

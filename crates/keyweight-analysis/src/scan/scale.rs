@@ -7,7 +7,7 @@ use keyweight_rdb::{
 use super::contents::StreamWatch;
 use super::{Contents, Dump, KeyStats, Worker};
 use crate::copies::Sample;
-use crate::memory::{Meter, Model};
+use crate::memory::{Members, Meter, Model};
 
 /// Scratch beyond this was for one outsized item, and is given back after the batch.
 const USUAL_SCRATCH: usize = 1 << 20;
@@ -43,6 +43,16 @@ pub(super) struct Scale {
 impl Scale {
     pub fn new(samples_names: bool) -> Self {
         Self { sample: samples_names.then(Sample::default), ..Self::default() }
+    }
+
+    /// Whether the open key's elements may be given to [`add_sum`](Self::add_sum), if only its size and length matter.
+    pub fn takes_sums(&self, dump: &Dump) -> bool {
+        self.meter.takes_sums() && dump.recorded_model.is_none()
+    }
+
+    pub fn add_sum(&mut self, sum: Members) {
+        self.elements += sum.count;
+        self.meter.add_sum(sum);
     }
 
     /// The database and name of a wanted key that has begun and not ended.

@@ -44,6 +44,7 @@ impl Draw {
             "name" | "slug" if self.below(10) < 3 => ["acqzme", "globqzex", "iniqztech"][choice / 2].into(),
             "name" if choice == 0 => format!("{}{}", self.word(), self.below(99)),
             "name" => self.joined(1 + choice / 4, [".", "_"][choice % 2], |draw, _| draw.word()),
+            "word" => self.word(),
             "slug" => self.joined(1 + choice / 2, "-", |draw, _| draw.word()),
             "int" => self.below(10usize.pow(3 + choice as u32)).to_string(),
             "small" => self.below(99).to_string(),

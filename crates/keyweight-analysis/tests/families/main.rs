@@ -278,3 +278,12 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_family_of_very_long_names_is_not_scattered_by_the_lengths_of_its_words() {
+    for (columns, most_rows) in [(14, 1), (25, 2), (60, 2)] {
+        let template = format!("sql:SELECT {} FROM orders WHERE id = <int>", vec!["orders.<word>"; columns].join(", "));
+        let rows = texts(&infer(&keys(&template, 3000, 1), &Options::default()));
+        assert!(rows.len() <= most_rows && rows[0].starts_with("sql:SELECT orders.<word>, orders.<word>"), "{rows:#?}");
+    }
+}

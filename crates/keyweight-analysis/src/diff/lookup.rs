@@ -10,7 +10,7 @@ use super::keys::{Held, Identity, Listed, can_pair};
 use crate::family::Redactor;
 use crate::report::Report;
 use crate::scan::{Dump, KeyStats, Sink, Worker};
-use crate::summary::Census;
+use crate::summary::{Census, Counted};
 use crate::{Error, name};
 
 /// Tells a key that is new or gone from one that was merely small. Run it over each dump of one side, and give it to
@@ -38,7 +38,7 @@ impl Lookup {
     /// Takes the answers from the census of a side's only dump, if it has them all. No pass may follow if it did.
     pub fn settle(&mut self, census: &Census) -> bool {
         let Some(keys) = census.find(&self.wanted).filter(|_| self.redactor.is_none()) else { return false };
-        for (name, database, weight, elements) in keys {
+        for Counted { name, database, weight, elements } in keys {
             self.found.entry((database, name::escape(name))).or_default().add(Held { weight, elements });
         }
         true

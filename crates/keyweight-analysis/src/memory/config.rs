@@ -35,26 +35,28 @@ impl Settings {
     /// Takes the settings that bear on memory from the text of a configuration file, and passes over the others.
     /// Included files are read too; relative paths start at the working directory, as they do for a server.
     pub fn read_config(&mut self, text: &[u8]) -> Result<(), ConfigError> {
-        self.read_lines(text, Path::new(""), 0)
+        self.read_lines(text, Path::new(""), 0).map(drop)
     }
 
-    /// The same for a file. Relative paths in it start at its directory.
-    pub fn read_config_file(&mut self, path: &Path) -> Result<(), ConfigError> {
+    /// The same for a file. Relative paths in it start at its directory. Returns every file that was read.
+    pub fn read_config_file(&mut self, path: &Path) -> Result<Vec<PathBuf>, ConfigError> {
         self.read_file(path, 0)
     }
 
-    fn read_file(&mut self, path: &Path, depth: usize) -> Result<(), ConfigError> {
+    fn read_file(&mut self, path: &Path, depth: usize) -> Result<Vec<PathBuf>, ConfigError> {
         if depth > DEEPEST_INCLUDE {
             return Err(ConfigError::TooDeep);
         }
-        self.read_lines(&fs::read(path)?, path.parent().unwrap_or(path), depth)
+        let included = self.read_lines(&fs::read(path)?, path.parent().unwrap_or(path), depth)?;
+        Ok([vec![path.into()], included].concat())
     }
 
-    fn read_lines(&mut self, text: &[u8], directory: &Path, depth: usize) -> Result<(), ConfigError> {
+    fn read_lines(&mut self, text: &[u8], directory: &Path, depth: usize) -> Result<Vec<PathBuf>, ConfigError> {
         if text.contains(&0) {
             return Err(ConfigError::NotText);
         }
         let text = String::from_utf8_lossy(text).replace("\r\n", "\n");
+        let mut files = Vec::new();
         for (number, line) in (1..).zip(text.split(['\n', '\r'])) {
             let line = line.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
             if line.is_empty() || line.starts_with('#') {
@@ -62,8 +64,8 @@ impl Settings {
             }
             let (name, value) = name_and_value(line).ok_or(ConfigError::Syntax(number))?;
             if name == "include" {
-                let included = self.include(directory, value, depth);
-                included.map_err(|error| ConfigError::Include(number, directory.join(value), error.into()))?;
+                let placed = |error: ConfigError| ConfigError::Include(number, directory.join(value), error.into());
+                files.extend(self.include(directory, value, depth).map_err(placed)?);
                 continue;
             }
             match self.set(&name, value) {
@@ -71,22 +73,25 @@ impl Settings {
                 result => result.map_err(|error| ConfigError::Setting(number, error))?,
             }
         }
-        Ok(())
+        Ok(files)
     }
 
     /// As on a server, a path with wildcards may match nothing, and they pass over hidden files.
-    fn include(&mut self, directory: &Path, path: &str, depth: usize) -> Result<(), ConfigError> {
+    fn include(&mut self, directory: &Path, path: &str, depth: usize) -> Result<Vec<PathBuf>, ConfigError> {
         if !path.contains(['*', '?', '[']) {
             return self.read_file(&directory.join(path), depth + 1);
         }
         let pattern = Path::new(&glob::Pattern::escape(&directory.to_string_lossy())).join(path);
         // The library's own option for this panics at a name that is not UTF-8.
         let is_hidden = |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-        let mut paths = glob::glob(&pattern.to_string_lossy()).map_err(io::Error::other)?;
-        paths.try_for_each(|path| match path.map_err(io::Error::other)? {
-            path if is_hidden(&path) && !is_hidden(&pattern) => Ok(()),
-            path => self.read_file(&path, depth + 1),
-        })
+        let mut files = Vec::new();
+        for path in glob::glob(&pattern.to_string_lossy()).map_err(io::Error::other)? {
+            let path = path.map_err(io::Error::other)?;
+            if !is_hidden(&path) || is_hidden(&pattern) {
+                files.extend(self.read_file(&path, depth + 1)?);
+            }
+        }
+        Ok(files)
     }
 }
 

@@ -30,6 +30,14 @@ struct Entry {
     elements: u32,
 }
 
+/// A key that a census has.
+pub(crate) struct Counted<'n> {
+    pub name: &'n [u8],
+    pub database: u32,
+    pub weight: Weight,
+    pub elements: u64,
+}
+
 /// Some of a dump's keys, for [`Lookup::settle`](crate::diff::Lookup::settle).
 #[derive(Default)]
 pub struct Census {
@@ -97,8 +105,8 @@ impl Census {
         self.given_up.extend(counts.filter(|(_, small_keys)| *small_keys == PATIENCE).map(|(rule, _)| rule));
     }
 
-    /// The name, database, weight and length of every key that has one of these names, if that is known.
-    pub(crate) fn find<'n>(&self, names: &'n HashSet<Vec<u8>>) -> Option<Vec<(&'n [u8], u32, Weight, u64)>> {
+    /// Every key that has one of these names, if that is known.
+    pub(crate) fn find<'n>(&self, names: &'n HashSet<Vec<u8>>) -> Option<Vec<Counted<'n>>> {
         let rules = self.rules.as_ref().filter(|_| !self.has_overflowed)?;
         if names.iter().filter_map(|name| rules.find(name)).any(|rule| self.given_up.contains(&rule)) {
             return None;
@@ -107,7 +115,12 @@ impl Census {
         let found = self.entries.iter().filter_map(|entry| {
             let (size_in_bytes, allocated_bytes) = (entry.size_in_bytes.into(), entry.allocated_bytes.into());
             let weight = Weight { keys: 1, size_in_bytes, allocated_bytes };
-            Some((*by_hash.get(&entry.hash)?, entry.database, weight, entry.elements.into()))
+            Some(Counted {
+                name: by_hash.get(&entry.hash)?,
+                database: entry.database,
+                weight,
+                elements: entry.elements.into(),
+            })
         });
         Some(found.collect())
     }

@@ -9,6 +9,7 @@ mod notable;
 use std::io::Read;
 
 pub use self::census::Census;
+pub(crate) use self::census::Counted;
 use self::census::Enumerator;
 use self::family::{FamilyTally, Sample};
 use self::keyspace::{Keyspace, Runs};

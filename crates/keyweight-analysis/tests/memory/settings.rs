@@ -88,7 +88,7 @@ fn includes_are_followed_in_order() {
     let read = |name: &str, text: &str| {
         let (path, mut settings) = (folder.path().join(name), Settings::default());
         fs::write(&path, text).unwrap();
-        settings.read_config_file(&path).map(|()| changed(&settings)).map_err(|error| error.to_string())
+        settings.read_config_file(&path).map(|_| changed(&settings)).map_err(|error| error.to_string())
     };
     read("part-1.conf", "set-max-intset-entries 1\nzset-max-listpack-value 1").unwrap();
     read("part-2.conf", "set-max-intset-entries 2").unwrap();

@@ -22,7 +22,7 @@ pub struct ModelOptions {
 
     /// What if it were loaded with this redis.conf; --set overrides it
     #[arg(long, value_name = "FILE")]
-    pub config: Option<PathBuf>,
+    config: Option<PathBuf>,
 
     /// The allocator's step: 16 for Debian's and Ubuntu's packages [default: 8]
     #[arg(long, value_name = "8|16")]
@@ -30,10 +30,11 @@ pub struct ModelOptions {
 }
 
 impl ModelOptions {
-    pub fn resolve(self) -> anyhow::Result<(Quantum, Option<Target>)> {
-        let mut settings = Settings::default();
+    /// The last are the configuration files that were read.
+    pub fn resolve(self) -> anyhow::Result<(Quantum, Option<Target>, Vec<PathBuf>)> {
+        let (mut settings, mut files) = (Settings::default(), Vec::new());
         if let Some(path) = &self.config {
-            settings.read_config_file(path).map_err(|error| match error {
+            files = settings.read_config_file(path).map_err(|error| match error {
                 ConfigError::Io(error) => anyhow!("{}: cannot read: {error}", printable(path)),
                 error => UsageError(format!("{}: {error}", printable(path))).into(),
             })?;
@@ -44,6 +45,6 @@ impl ModelOptions {
             settings.set(name.trim(), value.trim()).map_err(|error| wrong(error.to_string()))?;
         }
         let is_what_if = self.server.is_some() || self.config.is_some() || !self.set.is_empty();
-        Ok((self.quantum.unwrap_or_default(), is_what_if.then_some(Target { server: self.server, settings })))
+        Ok((self.quantum.unwrap_or_default(), is_what_if.then_some(Target { server: self.server, settings }), files))
     }
 }

@@ -71,7 +71,7 @@ struct Settings {
     /// Whether these were given, so that a saved report must have them even if they are the usual ones.
     has_quantum: bool,
     has_thresholds: bool,
-    config: Option<PathBuf>,
+    config_files: Vec<PathBuf>,
     log: Arc<Log>,
 }
 
@@ -90,8 +90,8 @@ struct Learnt {
 impl Session {
     pub fn new(selection: Selection, global: &Global) -> anyhow::Result<Self> {
         let Reading { keep_going, salvage, filters, model } = selection.reading;
-        let (has_quantum, config) = (model.quantum.is_some(), model.config.clone());
-        let (quantum, target) = model.resolve()?;
+        let has_quantum = model.quantum.is_some();
+        let (quantum, target, config_files) = model.resolve()?;
         let parallelism = global.threads.map_or_else(Parallelism::default, Parallelism::new);
         global.log.set_quiet(global.quiet);
         let settings = Settings {
@@ -101,7 +101,7 @@ impl Session {
             salvages: salvage,
             has_quantum,
             has_thresholds: false,
-            config,
+            config_files,
             log: global.log.clone(),
         };
         Self::start(&selection.inputs, settings)
@@ -123,7 +123,7 @@ impl Session {
         found.errors.into_iter().try_for_each(|error| session.tolerate(None, error.into()))?;
         session.require_survivor()?;
         // No output may replace these either.
-        session.inputs[0].companions.extend(found.orphans.into_iter().chain(session.settings.config.clone()));
+        session.inputs[0].companions.extend(found.orphans.into_iter().chain(session.settings.config_files.clone()));
         if session.settings.salvages {
             session.find_damage()?;
         } else if session.settings.keeps_going && session.inputs.len() > 1 {

@@ -109,13 +109,14 @@ fn no_other_file_that_a_run_reads_is_overwritten() {
         let bytes = read(&format!("special/appendonlydir/{name}"));
         scratch.put(&format!("aof/{name}"), &bytes).put(&format!("bad/{name}"), &bytes);
     }
-    scratch.put("bad/appendonly.aof.2.incr.aof", "no commands");
+    scratch.put("bad/appendonly.aof.2.incr.aof", "no commands").put("main.conf", "include con?");
     for (line, input) in [
         ("check d --budget budgets", "budgets"),
         ("check d --budget budgets --baseline saved.json -f json", "saved.json"),
         ("report d --baseline saved.json -f html", "saved.json"),
         ("diff saved.json d", "saved.json"),
         ("inspect d subject --config conf", "conf"),
+        ("keys d --config main.conf", "conf"),
         ("keys d backups --keep-going", "backups/cut.rdb"),
         ("keys aof", "aof/appendonly.aof.2.incr.aof"),
         ("keys d bad --keep-going", "bad/appendonly.aof.manifest"),

@@ -65,6 +65,13 @@ fn has_usual_length(stretch: View, values: &Slot, slot: &Slot) -> bool {
     }
 }
 
+/// How many letters suggest a name. Those up to `f` count only side by side, since numbers in hexadecimal have them too.
+fn telling_letters(stretch: View) -> usize {
+    let longest_word = stretch.symbols.split(|symbol| !symbol.is_letter()).map(<[_]>::len).max().unwrap_or(0);
+    let is_beyond_f = |symbol: &&Symbol| symbol.is_letter() && !symbol.byte().is_some_and(|it| it.is_ascii_hexdigit());
+    longest_word.max(stretch.symbols.iter().filter(is_beyond_f).count())
+}
+
 struct Pair<'a> {
     host: &'a Group,
     guest: &'a Group,
@@ -130,7 +137,7 @@ impl Pair<'_> {
 
     /// Whether a stretch is a random value that happened not to look like one.
     fn is_chance(&self, stretch: View, slot: &Slot) -> bool {
-        let has_own_text = match stretch.letters() {
+        let has_own_text = match telling_letters(stretch) {
             0 => false,
             3.. if slot.kind != Kind::Hex => self.stands_out(2000),
             _ => self.stands_out(12),

@@ -13,6 +13,8 @@ use super::{
 
 /// A slot with more values than this is an identifier.
 const FEW_VALUES: usize = 6;
+/// Fewer values than this may start alike by chance.
+const FEWEST_VALUES: usize = 20;
 
 /// The refined groups. Members that are left without one go to `unplaced`.
 pub(super) fn split(group: Group, sources: &[Source], settings: &Settings, unplaced: &mut Vec<u32>) -> Vec<Group> {
@@ -23,6 +25,7 @@ pub(super) fn split(group: Group, sources: &[Source], settings: &Settings, unpla
     let mut refiner = Refiner { sources, settings, original: &original, reader, stretches: HashMap::default() };
     let mut groups = vec![group];
     for slot in 0..original.slots.len() {
+        groups.iter_mut().for_each(|group| refiner.finish_word(group, slot));
         for end in [End::Front, End::Back] {
             groups = groups.into_iter().flat_map(|group| refiner.by_affix(group, slot, end, unplaced)).collect();
         }
@@ -149,11 +152,37 @@ impl<'a> Refiner<'a> {
         parts.into_iter().map(spell_out).collect()
     }
 
+    /// Gives a word back its last letters, which were taken for hexadecimal digits: `no<hex>` becomes `node<hex>`.
+    fn finish_word(&mut self, group: &mut Group, slot: usize) {
+        if group.outline.slots[slot].kind != Kind::Hex || group.members.len() < FEWEST_VALUES {
+            return;
+        }
+        let at = place(&group.outline, slot);
+        if at == 0 || !group.outline.symbols[at - 1].is_letter() {
+            return;
+        }
+        let mut shared: Option<Vec<Symbol>> = None;
+        for &member in &group.members {
+            let Some(value) = self.values(member, &[slot]).and_then(|mut values| values.pop()) else { return };
+            // Digits that all share are the top of a time or a counter, and will change.
+            let is_no_digit = |symbol: &&Symbol| symbol.byte().is_some_and(|byte| byte.is_ascii_alphabetic());
+            let letters = value[..value.len().saturating_sub(1)].iter().take_while(is_no_digit);
+            let shared = shared.get_or_insert_with(|| letters.clone().copied().collect());
+            shared.truncate(shared.iter().zip(letters).take_while(|(left, right)| left == right).count());
+            if shared.is_empty() {
+                return;
+            }
+        }
+        let shared = shared.unwrap_or_default();
+        let Slot { shortest, longest, .. } = &mut group.outline.slots[slot];
+        [*shortest, *longest] = [*shortest, *longest].map(|length| length.saturating_sub(shared.len() as u16));
+        with_literal(&mut group.outline, at..at, &shared);
+    }
+
     /// One group for each word that is glued to one end of a slot.
     fn by_affix(&mut self, group: Group, slot: usize, end: End, unplaced: &mut Vec<u32>) -> Vec<Group> {
         const SHORTEST_AFFIX: usize = 3;
         const MOST_AFFIXES: usize = 24;
-        const FEWEST_VALUES: usize = 20;
 
         let Slot { kind, shortest, longest, .. } = group.outline.slots[slot];
         let may_have_affix = kind == Kind::Word || end == End::Front && matches!(kind, Kind::Token | Kind::Email);

@@ -1,7 +1,7 @@
 //! Finding what looks like an identifier in one key. The data has the last word: a shape that was missed, or found in
 //! a constant, is put right when keys are compared.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use super::{alphabet::is_mark, outline::Kind};
 
@@ -140,14 +140,17 @@ impl Scanner<'_> {
     /// Judges a run of letters and digits.
     fn run(&mut self, range: Range<usize>) -> usize {
         let run = &self.text[range.clone()];
-        let hex_tail = count_back(run, u8::is_ascii_hexdigit);
+        let tail =
+            |letters: RangeInclusive<u8>| count_back(run, |byte| byte.is_ascii_digit() || letters.contains(byte));
+        let hex_tail = tail(b'a'..=b'f').max(tail(b'A'..=b'F'));
         if hex_tail == run.len() && is_hex(run) {
             return self.push(range, Kind::Hex);
         }
         if run.len() == 26 && run.starts_with(b"01") && !run.iter().all(u8::is_ascii_digit) && has_one_case(run) {
             return self.push(range, Kind::Ulid);
         }
-        if hex_tail >= 16 && is_hex(&run[run.len() - hex_tail..]) {
+        let (head, digits) = run.split_at(run.len() - hex_tail);
+        if (hex_tail >= 16 || hex_tail >= 8 && head.iter().all(u8::is_ascii_alphabetic)) && is_hex(digits) {
             // The word before a digest may itself end in letters up to f.
             let is_digest = |length: &usize| (*length..length + 4).contains(&hex_tail);
             let start = range.end - [16, 24, 32, 40, 64].into_iter().find(is_digest).unwrap_or(hex_tail);
@@ -209,12 +212,12 @@ fn has_one_case(text: &[u8]) -> bool {
     !(text.iter().any(u8::is_ascii_lowercase) && text.iter().any(u8::is_ascii_uppercase))
 }
 
-/// Whether hexadecimal digits are more than a number, a word such as `feed`, or a tagged number such as `c17`.
+/// Whether hexadecimal digits of one case are more than a number, a word such as `feed`, or a tagged number such as `c17`.
 fn is_hex(digits: &[u8]) -> bool {
     let letters = count(digits, u8::is_ascii_alphabetic);
     let is_tagged = digits[letters..].iter().all(u8::is_ascii_digit);
     let is_pair = digits.len() == 2 && letters == 1;
-    (!is_tagged || is_pair || letters >= 8) && has_one_case(digits)
+    !is_tagged || is_pair || letters >= 8
 }
 
 /// How often a run turns from letters to digits or back, or to a capital that starts no word.

@@ -103,6 +103,20 @@ fn patterns_read_as_a_developer_would_write_them() {
 }
 
 #[test]
+fn hexadecimal_that_is_glued_to_letters_is_one_family() {
+    let cases = [
+        ("product:P<hex8>", "product:P<hex>"),
+        ("order:ORD<hex12>", "order:ORD<hex>"),
+        ("ring:node<hex10>:peers", "ring:node<hex>:peers"),
+        ("doc:u65a3<hex20>", "doc:u<hex>"),
+        ("job:<hex10>x", "job:<token>"),
+    ];
+    for ((template, expected), size) in cases.into_iter().flat_map(|case| [(case, 2000), (case, 30_000)]) {
+        assert_eq!(texts(&infer(&keys(template, size, 2), &Options::default())), [expected]);
+    }
+}
+
+#[test]
 fn a_small_dump_has_sensible_rows() {
     let mut keys = keys("user:<name>:profile", 30, 3);
     keys.extend(["ann", "bo", "cy"].map(|user| format!("user:{user}:cart").into()));

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use keyweight_rdb::{DataType, Element, Fault, Item, Key, Str};
+use keyweight_rdb::{Batch, DataType, Element, Fault, Item, Key, Str};
 
 use super::elements::Elements;
 use super::stream::Stream;
@@ -10,7 +10,7 @@ use super::walk::Walker;
 use super::{Contents, Context, Inspection, KeyFacts};
 use crate::big::Thresholds;
 use crate::scan::{Dump, Follower, KeyStats};
-use crate::{slot, time};
+use crate::{Error, slot, time};
 
 pub(super) struct Reading<'c> {
     context: Context<'c>,
@@ -72,11 +72,12 @@ impl Follower for Reading<'_> {
         Some(Self { body: Some((Body::Elements(Box::new(elements.helper())), walker)), ..*self })
     }
 
-    fn absorb(&mut self, helper: &mut Self) {
+    fn absorb(&mut self, helper: &mut Self, _: &Batch) -> Result<(), Error> {
         if let (Some((Body::Elements(own), _)), Some((Body::Elements(theirs), _))) = (&mut self.body, &mut helper.body)
         {
             own.absorb(theirs);
         }
+        Ok(())
     }
 
     fn retire(&mut self, helper: Self) {

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use keyweight_rdb::{DataType, Element, Fault, Item, Key, Scratch, Storage, Str};
+use keyweight_rdb::{Batch, DataType, Element, Fault, Item, Key, Scratch, Storage, Str};
 
 use super::names::shard_name;
 use super::split::{Balance, MOST_SHARDS, Rule, Shard, Split};
 use crate::inspect::walk::{Depth, Sides, Walker};
 use crate::memory::{Footprint, Members, Meter, Model};
 use crate::scan::Follower;
-use crate::{Weight, name, slot};
+use crate::{Error, Weight, name, slot};
 
 /// Where a dealer gets its rule.
 #[derive(Clone, Copy)]
@@ -102,10 +102,19 @@ impl Follower for Dealer {
     }
 
     fn helper(&self) -> Option<Self> {
-        let Hands { model, prefix, shards, rule: Some(Rule::Crc32 { .. }), .. } = &self.hands else { return None };
+        let Hands { model, prefix, aim, shards, rule, .. } = &self.hands;
+        let (model, prefix) = (model.clone(), prefix.clone());
+        if let Rule::Position { .. } = (*rule)? {
+            // Only an idle one, since order decides. It lets those of the inspection work.
+            return Some(Self::new(model, prefix, *aim));
+        }
         let walker = self.walker.twin().filter(|_| shards.iter().all(|(meter, _)| meter.takes_sums()))?;
-        let (model, prefix, sums) = (model.clone(), prefix.clone(), vec![Members::default(); shards.len()]);
+        let sums = vec![Members::default(); shards.len()];
         Some(Self { walker, hands: Hands { model, prefix, shards: Vec::new(), sums, ..self.hands } })
+    }
+
+    fn absorb(&mut self, helper: &mut Self, batch: &Batch) -> Result<(), Error> {
+        if helper.hands.key.is_none() { self.take_batch(batch) } else { Ok(()) }
     }
 
     fn retire(&mut self, helper: Self) {

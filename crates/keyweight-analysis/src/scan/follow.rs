@@ -30,10 +30,19 @@ pub(crate) trait Follower: Send {
     }
 
     /// Takes what depends on order from a helper, in the turn of the batch that the helper has had.
-    fn absorb(&mut self, _helper: &mut Self)
+    fn absorb(&mut self, _helper: &mut Self, _batch: &Batch) -> Result<(), Error>
     where
         Self: Sized,
     {
+        Ok(())
+    }
+
+    /// Takes a batch that lies wholly inside the key.
+    fn take_batch(&mut self, batch: &Batch) -> Result<(), Error>
+    where
+        Self: Sized,
+    {
+        Ok(batch.visit(&mut Inside { follower: self, sum: None })?)
     }
 
     /// Takes all the rest from a helper, after the last batch.
@@ -78,9 +87,9 @@ impl<A: Follower, B: Follower> Follower for (A, B) {
         Some((self.0.helper()?, second))
     }
 
-    fn absorb(&mut self, helper: &mut Self) {
-        self.0.absorb(&mut helper.0);
-        self.1.absorb(&mut helper.1);
+    fn absorb(&mut self, helper: &mut Self, batch: &Batch) -> Result<(), Error> {
+        self.0.absorb(&mut helper.0, batch)?;
+        self.1.absorb(&mut helper.1, batch)
     }
 
     fn retire(&mut self, helper: Self) {
@@ -124,7 +133,8 @@ impl<R: Read + Send> Scan<R> {
 
         let work = |lane: &mut Lane<F, L>, batch: &Batch| {
             if let Some(helper) = lane.helper_for(batch) {
-                batch.visit(&mut Ahead { follower: &mut helper.follower, sum: &mut helper.sum, model: &dump.model })?;
+                let sum = helper.sum.as_mut().map(|sum| (sum, &dump.model));
+                batch.visit(&mut Inside { follower: &mut helper.follower, sum })?;
             } else if batch.begins_key() {
                 let Lane { lookout, databases, scratch, .. } = lane;
                 batch.visit(&mut Names { wanted: name, databases, scratch, lookout })?;
@@ -133,7 +143,7 @@ impl<R: Read + Send> Scan<R> {
         };
         let commit = |lane: &mut Lane<F, L>, batch: &Batch| {
             if let Some(helper) = lane.helper_for(batch) {
-                follower.absorb(&mut helper.follower);
+                follower.absorb(&mut helper.follower, batch)?;
                 match &mut helper.sum {
                     Some(sum) => scale.add_sum(std::mem::take(sum)),
                     None => Weigher::new(dump, &mut scale, &mut kept).continue_key(batch, &[])?,
@@ -183,22 +193,21 @@ impl<F, L> Lane<F, L> {
     }
 }
 
-/// Gives a helper its batch.
-struct Ahead<'h> {
-    follower: &'h mut dyn Follower,
-    sum: &'h mut Option<Members>,
-    model: &'h Model,
+/// Gives a follower a batch from the middle of its key.
+struct Inside<'i> {
+    follower: &'i mut dyn Follower,
+    sum: Option<(&'i mut Members, &'i Model)>,
 }
 
-impl Visitor<'_> for Ahead<'_> {
+impl Visitor<'_> for Inside<'_> {
     fn visit(&mut self, event: Event<'_>) -> Result<(), Stop> {
         if let Event::Item(item) = event { Ok(self.follower.item(item)?) } else { Ok(()) }
     }
 
     #[inline(always)]
     fn element(&mut self, element: Element<'_>) -> Result<(), Stop> {
-        if let Some(sum) = self.sum {
-            sum.add(self.model, &element);
+        if let Some((sum, model)) = &mut self.sum {
+            sum.add(model, &element);
         }
         Ok(self.follower.element(&element)?)
     }

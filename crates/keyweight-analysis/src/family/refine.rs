@@ -1,7 +1,9 @@
 //! Giving back to literal text what only looked like an identifier: `v1` and `v2`, `sha256`, a random cache prefix, a
 //! word glued to a token.
 
-use std::{borrow::Cow, collections::BTreeMap, ops::Range};
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use foldhash::HashMap;
 
@@ -81,6 +83,12 @@ impl<'a> Refiner<'a> {
         Some(found)
     }
 
+    /// At most this much of each value has become a word in front of its slot.
+    fn taken(&self, group: &Group, slot: usize) -> usize {
+        let gap = |outline: &Outline| place(outline, slot) - slot.checked_sub(1).map_or(0, |last| place(outline, last));
+        gap(&group.outline) - gap(self.original)
+    }
+
     /// Whether a slot's values are structure, if there are `count` of them.
     fn is_structure(&self, group: &Group, slot: usize, count: usize) -> bool {
         let Slot { kind, longest, .. } = group.outline.slots[slot];
@@ -110,6 +118,9 @@ impl<'a> Refiner<'a> {
     fn by_value(&mut self, group: Group) -> Vec<Group> {
         let mut slots: Vec<_> =
             (0..group.outline.slots.len()).filter(|&slot| self.is_structure(&group, slot, 1)).collect();
+        // A value that has given a word would spell it twice.
+        let may_give = |slot: usize| matches!(group.outline.slots[slot].kind, Kind::Hex | Kind::Token);
+        slots.retain(|&slot| !may_give(slot) || self.taken(&group, slot) == 0);
         let mut seen = vec![Vec::new(); group.outline.slots.len()];
         for &member in &group.members {
             if slots.is_empty() {
@@ -161,7 +172,7 @@ impl<'a> Refiner<'a> {
         if at == 0 || !group.outline.symbols[at - 1].is_letter() {
             return;
         }
-        let mut shared: Option<Vec<Symbol>> = None;
+        let (mut shared, mut distinct) = (None::<Vec<Symbol>>, BTreeSet::new());
         for &member in &group.members {
             let Some(value) = self.values(member, &[slot]).and_then(|mut values| values.pop()) else { return };
             // Digits that all share are the top of a time or a counter, and will change.
@@ -172,8 +183,9 @@ impl<'a> Refiner<'a> {
             if shared.is_empty() {
                 return;
             }
+            distinct.extend((distinct.len() < FEWEST_VALUES).then_some(value));
         }
-        let shared = shared.unwrap_or_default();
+        let Some(shared) = shared.filter(|_| distinct.len() == FEWEST_VALUES) else { return };
         let Slot { shortest, longest, .. } = &mut group.outline.slots[slot];
         [*shortest, *longest] = [*shortest, *longest].map(|length| length.saturating_sub(shared.len() as u16));
         with_literal(&mut group.outline, at..at, &shared);
@@ -189,9 +201,7 @@ impl<'a> Refiner<'a> {
         if !may_have_affix || group.members.len() < FEWEST_VALUES {
             return vec![group];
         }
-        let gap = |outline: &Outline| place(outline, slot) - slot.checked_sub(1).map_or(0, |last| place(outline, last));
-        // At most this much of each value has become a word in front.
-        let taken = gap(&group.outline) - gap(self.original);
+        let taken = self.taken(&group, slot);
         let mut clusters = BTreeMap::<Vec<Symbol>, Vec<(Vec<Symbol>, u32)>>::new();
         for &member in &group.members {
             let value = self.values(member, &[slot]).and_then(|mut values| values.pop());

@@ -150,7 +150,8 @@ impl Scanner<'_> {
             return self.push(range, Kind::Ulid);
         }
         let (head, digits) = run.split_at(run.len() - hex_tail);
-        if (hex_tail >= 16 || hex_tail >= 8 && head.iter().all(u8::is_ascii_alphabetic)) && is_hex(digits) {
+        let follows_word = || head.iter().all(u8::is_ascii_alphabetic) && digits.iter().any(u8::is_ascii_digit);
+        if (hex_tail >= 16 || hex_tail >= 8 && follows_word()) && is_hex(digits) {
             // The word before a digest may itself end in letters up to f.
             let is_digest = |length: &usize| (*length..length + 4).contains(&hex_tail);
             let start = range.end - [16, 24, 32, 40, 64].into_iter().find(is_digest).unwrap_or(hex_tail);

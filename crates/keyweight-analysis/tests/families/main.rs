@@ -117,6 +117,20 @@ fn hexadecimal_that_is_glued_to_letters_is_one_family() {
 }
 
 #[test]
+fn a_word_that_was_given_back_is_not_spelt_twice() {
+    // The first id has many values in all, and few beside each word of the second.
+    let mut draw = Draw(4);
+    for first in ["acct<mixed14>", "node<hex10>"] {
+        let mut templates = Vec::new();
+        for word in ["red", "tan", "sky", "ash", "fig", "oak", "ivy", "elm"] {
+            templates.extend((0..5).map(|_| format!("k:{}:{word}<mixed28>", name::escape(&draw.key(first)))));
+        }
+        let rows = texts(&infer(&keys(&templates.join("\n"), 20, 4), &Options::default()));
+        assert!(rows.iter().all(|row| row.starts_with(&format!("k:{}", &first[..4]))), "{rows:#?}");
+    }
+}
+
+#[test]
 fn a_small_dump_has_sensible_rows() {
     let mut keys = keys("user:<name>:profile", 30, 3);
     keys.extend(["ann", "bo", "cy"].map(|user| format!("user:{user}:cart").into()));

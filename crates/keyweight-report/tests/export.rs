@@ -172,6 +172,17 @@ fn the_bytes_do_not_depend_on_threads_or_batches() {
 }
 
 #[test]
+fn a_function_after_a_key_that_stays_out_keeps_its_place_at_any_cut() {
+    let dump = b"REDIS0011\0\x01x\x01v\xf5\x05#!lua\0\x01a\x01v\x01\x01x\x02\x01v";
+    for batch_bytes in 1..=dump.len() {
+        let open = || Scan::open("dump", &dump[..], &shared_out(2, batch_bytes)).unwrap().ending_early();
+        let mut bytes = Vec::new();
+        Export::new(Resp).add_dump(open(), Some(&KeySet::gather(open()).unwrap()), &mut bytes).unwrap();
+        assert_eq!(commands(&bytes), ["FUNCTION LOAD REPLACE #!lua", "SELECT 0", "SET a v"], "{batch_bytes}");
+    }
+}
+
+#[test]
 fn a_long_key_that_is_encoded_in_parts_comes_out_as_one() {
     // Wide members end commands by their bytes, and narrow ones by their count. Some need commands of their own.
     let member = |number: u16| {

@@ -54,14 +54,22 @@ pub(super) struct Lane<E> {
     chunks: [Spool; 2],
     numbers: [Scratch; 2],
     stored: Spool,
-    /// That of the latest chosen key.
-    database: Option<u32>,
-    /// That of the first, if this lane ran ahead of its turn and so could not know whether it was news.
+    selected: Selected,
+    /// That of the first chosen key, if this lane ran ahead of its turn and so could not know whether it was news.
     first_database: Option<u32>,
     /// The first key that did not fit ahead of its turn.
     left_from: Option<usize>,
     /// Whether it has encoded a whole batch from the middle of a key.
     ran_inside: bool,
+}
+
+/// The database that the output has named last.
+#[derive(Clone, Copy, PartialEq)]
+enum Selected {
+    /// It depends on batches that are still being encoded.
+    Unknown,
+    Nothing,
+    Database(u32),
 }
 
 #[derive(Clone, Copy, Default)]
@@ -91,7 +99,7 @@ impl<E: Encoder> Lane<E> {
             chunks: Default::default(),
             numbers: Default::default(),
             stored: Spool::default(),
-            database: None,
+            selected: Selected::Nothing,
             first_database: None,
             left_from: None,
             ran_inside: false,
@@ -100,7 +108,7 @@ impl<E: Encoder> Lane<E> {
 
     /// Prepares to run ahead of its turn.
     pub fn start_afresh(&mut self) {
-        (self.database, self.first_database, self.left_from, self.ran_inside) = (None, None, None, false);
+        (self.selected, self.first_database, self.left_from, self.ran_inside) = (Selected::Unknown, None, None, false);
     }
 
     /// The open key, if it is chosen and its elements mean the same wherever they stand.
@@ -133,10 +141,12 @@ impl<E: Encoder> Lane<E> {
 
     /// Trades places with a lane that ran ahead, whose bytes are next. Returns the first key that it left undone.
     pub fn take_over(&mut self, ahead: &mut Self, out: &mut Out<'_>) -> Option<usize> {
-        if let Some(database) = ahead.first_database.filter(|&first| Some(first) != self.database) {
+        if let Some(database) = ahead.first_database.filter(|&first| Selected::Database(first) != self.selected) {
             self.encoder.database(database, out);
         }
-        ahead.database = ahead.database.or(self.database);
+        if ahead.selected == Selected::Unknown {
+            ahead.selected = self.selected;
+        }
         std::mem::swap(self, ahead);
         self.left_from.take()
     }

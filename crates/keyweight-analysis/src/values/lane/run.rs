@@ -4,7 +4,7 @@ use keyweight_rdb::{
     Batch, Chunk, DataType, Decoder, Element, Event, Item, Key, Scratch, Stop, Str, StreamItem, Visitor,
 };
 
-use super::{Lane, OpenKey, Part, Rules};
+use super::{Lane, OpenKey, Part, Rules, Selected};
 use crate::Error;
 use crate::values::{Cause, Encoder, Halt, Member, Out, Piece, Spool, Step, Text};
 
@@ -183,9 +183,9 @@ impl<E: Encoder> Run<'_, '_, E> {
             lane.stored.clear();
             lane.chunks.iter_mut().for_each(Spool::clear);
         }
-        match lane.database.replace(key.database) {
-            Some(database) if database == key.database => {}
-            None if out.is_ahead() => lane.first_database = Some(key.database),
+        match std::mem::replace(&mut lane.selected, Selected::Database(key.database)) {
+            Selected::Database(database) if database == key.database => {}
+            Selected::Unknown => lane.first_database = Some(key.database),
             _ => lane.encoder.database(key.database, out),
         }
         self.key_start = out.bytes.len();
@@ -263,6 +263,8 @@ impl<E: Encoder> Run<'_, '_, E> {
                 lane.open.is_chosen = false;
                 lane.tally.functions += 1;
                 if rules.choice.has_functions {
+                    // Or else the place of the next key's database would depend on where batches are cut.
+                    lane.selected = Selected::Nothing;
                     lane.encoder.function(source.read(&mut lane.numbers[0])?, &mut Out::whole(out.bytes))?;
                     // Ahead of its turn, only a key can be taken back.
                     return if out.is_ahead() { Ok(()) } else { out.ease() };

@@ -76,9 +76,13 @@ fn bytes_do_not_depend_on_threads_or_batches() {
 
 #[test]
 fn a_closed_pipe_stays_the_cause() {
-    let (_, pipe) = io::pipe().unwrap();
-    let dump = read("shop.rdb");
-    let error = write(&dump, Parallelism::default(), pipe).unwrap_err();
-    let cause = error.source().unwrap_or(&*error);
-    assert_eq!(cause.downcast_ref::<io::Error>().unwrap().kind(), ErrorKind::BrokenPipe);
+    let error_of = |dump: &[u8]| {
+        let (_, pipe) = io::pipe().unwrap();
+        write(dump, Parallelism::default(), pipe).unwrap_err()
+    };
+    // A name of 1 MiB outgrows the buffer, so its row group fails.
+    let error = error_of(&[&b"REDIS0003\0\x80\0\x10\0\0"[..], &vec![b'k'; 1 << 20], b"\x01v\xff"].concat());
+    assert_eq!(error.source().unwrap().downcast_ref::<io::Error>().unwrap().kind(), ErrorKind::BrokenPipe);
+    // A small file is first written with its footer.
+    assert_eq!(error_of(&read("shop.rdb")).downcast_ref::<io::Error>().unwrap().kind(), ErrorKind::BrokenPipe);
 }

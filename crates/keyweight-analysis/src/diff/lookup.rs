@@ -37,7 +37,10 @@ impl Lookup {
 
     /// Takes the answers from the census of a side's only dump, if it has them all. No pass may follow if it did.
     pub fn settle(&mut self, census: &Census) -> bool {
-        let Some(keys) = census.find(&self.wanted).filter(|_| self.redactor.is_none()) else { return false };
+        if self.redactor.is_some() {
+            return false;
+        }
+        let Some(keys) = census.find(&self.wanted) else { return false };
         for Counted { name, database, weight, elements } in keys {
             self.found.entry((database, name::escape(name))).or_default().add(Held { weight, elements });
         }

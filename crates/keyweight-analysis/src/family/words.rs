@@ -66,7 +66,7 @@ impl Row {
                 rest.split_at(rest.symbols.iter().take_while(|&&symbol| !cut.is_at(symbol, alphabet)).count());
             let end = start + text.symbols.len() as u16;
             let value = hasher.hash_one((row.fields.len(), text.symbols));
-            let has_letters = text.symbols.iter().any(|symbol| symbol.is_letter());
+            let has_letters = text.letters() > 0;
             let is_word = (has_letters || text.has(Kind::Word)) && !text.has(Kind::Anything);
             if is_word {
                 row.fields.push(Field { start, end, value, is_family: has_letters && text.varies() });

@@ -18,10 +18,11 @@ pub(crate) static CRC32: Crc<u32, Table<16>> = Crc::<u32, Table<16>>::new(&CRC_3
 fn crc32_of(text: &[u8]) -> u32 {
     static OF_ZEROS: LazyLock<[u32; BLOCK + 1]> =
         LazyLock::new(|| std::array::from_fn(|len| CRC32.checksum(&[0; BLOCK][..len])));
-    match (block::right_aligned(text), &*OF_ZEROS) {
-        ((only, []), of_zeros) => CRC32.checksum(&only) ^ of_zeros[BLOCK] ^ of_zeros[text.len()],
-        _ => CRC32.checksum(text),
+    if text.len() > BLOCK {
+        return CRC32.checksum(text);
     }
+    let of_zeros = &*OF_ZEROS;
+    CRC32.checksum(&block::right_aligned(text).0) ^ of_zeros[BLOCK] ^ of_zeros[text.len()]
 }
 
 /// How much of a string is wanted. What is not wanted is not inflated.
